@@ -1,0 +1,1 @@
+//! Finds what matters in a build log.

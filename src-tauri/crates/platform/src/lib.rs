@@ -1,0 +1,1 @@
+//! The few things that differ between Linux, macOS and Windows.

@@ -1,0 +1,1 @@
+//! Plans, their lifecycle, the scope registry and the decision on each call.

@@ -1,0 +1,1 @@
+//! The store, accounts, gateway, actions and audit trail behind the app.

@@ -1,0 +1,1 @@
+//! Black-box tests: the real binaries on a real desktop.
