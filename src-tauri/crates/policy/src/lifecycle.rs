@@ -1,0 +1,378 @@
+//! Every change that a plan can undergo, and when.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::error::{Code, Error};
+use crate::facts::Facts;
+use crate::plan::{
+    Agent, Plan, PlanId, PlanState, Step, StepResult, StepState, Write, WriteOutcome,
+};
+use crate::proposal::Proposal;
+
+pub const PENDING_LIFETIME: SignedDuration = SignedDuration::from_hours(72);
+/// How long a step may stay current, whether it waits for its agent or for the app to run again.
+pub const STEP_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+
+/// A `step` is an index, counting from 0.
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// `revision` is the one that the person saw.
+    Approve {
+        by: String,
+        revision: u64,
+    },
+    Reject {
+        by: String,
+        note: Option<String>,
+    },
+    Stop {
+        by: String,
+        reason: Option<String>,
+    },
+    Replace {
+        by: PlanId,
+    },
+    /// Ends a plan whose deadline has passed.
+    Expire,
+    /// Fresh facts, for a pending plan or one whose next action has not started. It becomes pending.
+    AskAgain {
+        facts: Facts,
+    },
+    Resume {
+        by: Agent,
+    },
+    /// The agent moves the current agent step.
+    MoveStep {
+        step: usize,
+        to: StepState,
+        note: Option<String>,
+    },
+    /// An action's progress. A result can be kept up to date after the plan has ended.
+    Progress {
+        step: usize,
+        progress: Option<String>,
+        result: Option<StepResult>,
+    },
+    /// An action's real outcome: `done`, `failed` or `unknown`. It may come after a Stop.
+    EndAction {
+        step: usize,
+        state: StepState,
+        result: StepResult,
+    },
+    /// A write is about to leave. It starts the step if nothing has.
+    RecordWrite {
+        step: usize,
+        write: Write,
+    },
+    /// What became of a step's write with this index.
+    SettleWrite {
+        step: usize,
+        write: usize,
+        outcome: WriteOutcome,
+        status: Option<u16>,
+    },
+}
+
+impl Plan {
+    /// A new plan, from a proposal whose targets are resolved. A read-only one is active at once.
+    pub fn open(id: PlanId, proposal: Proposal, facts: Facts, by: Agent, now: Timestamp) -> Self {
+        let mut plan = Self {
+            id,
+            revision: 1,
+            state: PlanState::Pending,
+            request: proposal.request,
+            title: proposal.title,
+            finding: proposal.finding,
+            access_minutes: proposal.access_minutes,
+            replaces: proposal.replaces,
+            replaced_by: None,
+            steps: proposal.steps,
+            facts,
+            proposed_by: by,
+            proposed_at: now,
+            resumed_by: None,
+            approved_by: None,
+            approved_at: None,
+            ended_by: None,
+            ended_at: None,
+            note: None,
+            expires_at: Some(after(now, PENDING_LIFETIME)),
+            access_until: None,
+        };
+        if plan.is_read_only() {
+            plan.state = PlanState::Active;
+            plan.advance(now);
+        }
+        plan
+    }
+
+    /// The plan's next revision, or why the change is refused.
+    pub fn apply(&self, change: Change, now: Timestamp) -> Result<Self, Error> {
+        let mut next = self.clone();
+        next.undergo(change, now)?;
+        next.revision += 1;
+        Ok(next)
+    }
+
+    /// Whether the plan is live and past its deadline.
+    pub fn is_overdue(&self, now: Timestamp) -> bool {
+        self.state.is_live() && self.expires_at.is_none_or(|end| now >= end)
+    }
+
+    /// Why the plan grants nothing at `now`, if it does not.
+    pub fn require_active(&self, now: Timestamp) -> Result<(), Error> {
+        if self.is_active_at(now) { Ok(()) } else { Err(self.unavailable(now)) }
+    }
+
+    /// Why the person cannot approve this revision, if they cannot.
+    pub fn require_approvable(&self, revision: u64, now: Timestamp) -> Result<(), Error> {
+        self.require_pending(now)?;
+        if revision != self.revision {
+            let message = "the plan has changed since it was shown, so nothing was approved";
+            return Err(Error::new(Code::PlanChanged, message, "Review it again."));
+        }
+        Ok(())
+    }
+
+    fn undergo(&mut self, change: Change, now: Timestamp) -> Result<(), Error> {
+        match change {
+            Change::Approve { by, revision } => {
+                self.require_approvable(revision, now)?;
+                self.state = PlanState::Active;
+                self.approved_by = Some(by);
+                self.approved_at = Some(now);
+                self.advance(now);
+            }
+            Change::Reject { by, note } => {
+                self.require_pending(now)?;
+                (self.ended_by, self.note) = (Some(by), note);
+                self.end(PlanState::Rejected, now);
+            }
+            Change::Stop { by, reason } => {
+                self.require(self.state.is_live(), now)?;
+                (self.ended_by, self.note) = (Some(by), reason);
+                self.end(PlanState::Stopped, now);
+            }
+            Change::Replace { by } => {
+                self.require(self.state.is_live(), now)?;
+                self.replaced_by = Some(by);
+                self.end(PlanState::Replaced, now);
+            }
+            Change::Expire => self.expire(now)?,
+            Change::AskAgain { facts } => self.ask_again(facts, now)?,
+            Change::Resume { by } => {
+                self.require_active(now)?;
+                self.resumed_by = Some(by);
+            }
+            Change::MoveStep { step, to, note } => self.move_step(step, to, note, now)?,
+            Change::Progress { step, progress, result } => {
+                let step = self.open_action(step)?;
+                step.progress = progress;
+                step.result = result.or(step.result.take());
+            }
+            Change::EndAction { step, state, result } => {
+                self.end_action(step, state, result, now)?;
+            }
+            Change::RecordWrite { step, write } => self.record_write(step, write, now)?,
+            Change::SettleWrite { step, write, outcome, status } => {
+                let write = self.step(step)?.writes.get_mut(write);
+                let write = write.filter(|it| it.outcome.is_uncertain());
+                let write = write.ok_or_else(|| immovable("that write is already settled"))?;
+                (write.outcome, write.status) = (outcome, status.or(write.status));
+            }
+        }
+        Ok(())
+    }
+
+    fn expire(&mut self, now: Timestamp) -> Result<(), Error> {
+        self.require(self.is_overdue(now), now)?;
+        let rights_remain = self.steps.iter().any(|it| it.state.is_open() && it.needs_rights());
+        let (state, note) = match (self.state, rights_remain) {
+            (PlanState::Pending, _) => (PlanState::Expired, "Nobody decided in time."),
+            (_, true) => (PlanState::Expired, "Time ran out before the steps were finished."),
+            (_, false) => (PlanState::Done, "Time ran out; the steps left needed no rights."),
+        };
+        self.note = Some(note.to_owned());
+        self.end(state, now);
+        Ok(())
+    }
+
+    fn ask_again(&mut self, facts: Facts, now: Timestamp) -> Result<(), Error> {
+        self.require(self.state.is_live() && !self.is_overdue(now), now)?;
+        if self.state == PlanState::Active {
+            let step = self.steps.iter_mut().find(|it| it.state.is_open());
+            let step = step.filter(|it| it.action.is_some() && it.state == StepState::Waiting);
+            step.ok_or_else(|| immovable("no action is waiting to start"))?.progress = None;
+            self.state = PlanState::Pending;
+            self.expires_at = Some(after(now, PENDING_LIFETIME));
+            (self.approved_by, self.approved_at, self.access_until) = (None, None, None);
+        }
+        self.facts = facts;
+        Ok(())
+    }
+
+    fn move_step(
+        &mut self,
+        index: usize,
+        to: StepState,
+        note: Option<String>,
+        now: Timestamp,
+    ) -> Result<(), Error> {
+        self.require_current(index, now)?;
+        let step = self.step(index)?;
+        if step.action.is_some() {
+            let number = index + 1;
+            return Err(immovable(format!("step {number} is an action, which Countersign runs")));
+        }
+        step.note = note.or(step.note.take());
+        match to {
+            StepState::Running => self.start_step(index, now),
+            StepState::Done | StepState::Failed | StepState::Skipped => {
+                self.end_step(index, to, now)
+            }
+            StepState::Waiting | StepState::Unknown => {
+                Err(immovable("a step moves only to running, done, failed or skipped"))
+            }
+        }
+    }
+
+    fn end_action(
+        &mut self,
+        index: usize,
+        state: StepState,
+        result: StepResult,
+        now: Timestamp,
+    ) -> Result<(), Error> {
+        if !matches!(state, StepState::Done | StepState::Failed | StepState::Unknown) {
+            return Err(immovable("an action ends as done, failed or unknown"));
+        }
+        self.open_action(index)?.result = Some(result);
+        self.end_step(index, state, now)
+    }
+
+    fn record_write(&mut self, index: usize, write: Write, now: Timestamp) -> Result<(), Error> {
+        self.require_current(index, now)?;
+        let mut earlier = self.steps.iter().flat_map(|step| &step.writes);
+        if earlier.any(|it| it.digest == write.digest && it.outcome.is_uncertain()) {
+            return Err(Error::new(
+                Code::WriteUncertain,
+                "this write was sent before and its outcome is not known, so it is not sent again",
+                "Read the provider's state to find out what happened.",
+            ));
+        }
+        self.start_step(index, now)?;
+        self.step(index)?.writes.push(write);
+        Ok(())
+    }
+
+    fn start_step(&mut self, index: usize, now: Timestamp) -> Result<(), Error> {
+        let step = self.step(index)?;
+        step.state = StepState::Running;
+        step.started_at.get_or_insert(now);
+        if step.action.is_none() && step.needs_rights() && self.access_until.is_none() {
+            let until = after(now, SignedDuration::from_mins(self.access_minutes.into()));
+            (self.access_until, self.expires_at) = (Some(until), Some(until));
+        }
+        Ok(())
+    }
+
+    fn end_step(&mut self, index: usize, state: StepState, now: Timestamp) -> Result<(), Error> {
+        let step = self.step(index)?;
+        (step.state, step.ended_at, step.progress) = (state, Some(now), None);
+        if self.state != PlanState::Active {
+            return Ok(());
+        }
+        if matches!(state, StepState::Failed | StepState::Unknown) {
+            self.end(PlanState::Failed, now);
+        } else if self.is_overdue(now) && self.current_step().is_some() {
+            self.expire(now)?;
+        } else {
+            self.advance(now);
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, now: Timestamp) {
+        if self.current_step().is_none() {
+            return self.end(PlanState::Done, now);
+        }
+        self.expires_at = Some(self.access_until.unwrap_or_else(|| after(now, STEP_LIFETIME)));
+    }
+
+    fn end(&mut self, state: PlanState, now: Timestamp) {
+        (self.state, self.ended_at, self.expires_at) = (state, Some(now), None);
+        for step in self.steps.iter_mut().filter(|step| step.state.is_open()) {
+            // An action that has written stays open until its real outcome is known.
+            if step.action.is_none() || step.writes.is_empty() {
+                (step.state, step.progress) = (StepState::Skipped, None);
+            }
+        }
+    }
+
+    fn step(&mut self, index: usize) -> Result<&mut Step, Error> {
+        let count = self.steps.len();
+        self.steps.get_mut(index).ok_or_else(|| {
+            let number = index.saturating_add(1);
+            let message = format!("there is no step {number}; the plan has {count}");
+            Error::bad_input(message, "Steps count from 1.")
+        })
+    }
+
+    fn open_action(&mut self, index: usize) -> Result<&mut Step, Error> {
+        let is_current = self.current_step().is_some_and(|(current, _)| current == index);
+        let may_run = is_current && self.state != PlanState::Pending;
+        let step = Some(self.step(index)?).filter(|step| may_run && step.action.is_some());
+        step.ok_or_else(|| immovable("that step is not a current action"))
+    }
+
+    fn require_current(&mut self, index: usize, now: Timestamp) -> Result<(), Error> {
+        self.require_active(now)?;
+        let state = self.step(index)?.state.as_str();
+        match self.current_step() {
+            Some((current, _)) if current != index => Err(immovable(format!(
+                "step {} is {state}; only the current step, {}, can move",
+                index + 1,
+                current + 1
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    fn require_pending(&self, now: Timestamp) -> Result<(), Error> {
+        self.require(self.state == PlanState::Pending && !self.is_overdue(now), now)
+    }
+
+    fn require(&self, holds: bool, now: Timestamp) -> Result<(), Error> {
+        if holds { Ok(()) } else { Err(self.unavailable(now)) }
+    }
+
+    fn unavailable(&self, now: Timestamp) -> Error {
+        const PROPOSE: &str = "Propose a new plan if work remains.";
+        let (condition, next) = match self.state {
+            _ if self.is_overdue(now) => ("has expired".to_owned(), PROPOSE),
+            PlanState::Pending => ("is waiting for approval".to_owned(), "Wait for the decision."),
+            PlanState::Active => ("is already active".to_owned(), "Show the plan to follow it."),
+            PlanState::Done => ("is done, and its rights have ended".to_owned(), PROPOSE),
+            PlanState::Failed | PlanState::Expired => {
+                (format!("has {}", self.state.as_str()), PROPOSE)
+            }
+            PlanState::Rejected | PlanState::Stopped => {
+                (format!("was {}", self.state.as_str()), "Ask the person how to go on.")
+            }
+            PlanState::Replaced => {
+                let by = self.replaced_by.as_ref().map_or("another plan", PlanId::as_str);
+                (format!("was replaced by {by}"), "Use the replacement.")
+            }
+        };
+        Error::new(Code::PlanNotActive, format!("{} {condition}", self.id), next)
+    }
+}
+
+fn after(now: Timestamp, span: SignedDuration) -> Timestamp {
+    // A deadline that cannot be written has already passed.
+    now.checked_add(span).unwrap_or(now)
+}
+
+fn immovable(message: impl Into<String>) -> Error {
+    Error::new(Code::StepNotMovable, message, "Show the plan to see its current step.")
+}

@@ -1,0 +1,37 @@
+//! Text from agents and providers, made safe to show.
+
+/// Keeps lines and tabs; drops terminal escapes, other control characters and direction overrides.
+pub fn prose(text: &str) -> String {
+    let lines = text.lines().map(|line| {
+        // The stripper treats a tab as a control character and would drop it.
+        let cells: Vec<String> = line.split('\t').map(strip_ansi_escapes::strip_str).collect();
+        cells.join("\t").replace(is_hidden, "")
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Like [`prose`], on one line with single spaces.
+pub fn line(text: &str) -> String {
+    prose(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// At most `limit` characters, ending in an ellipsis when cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Outside text as an error message quotes it.
+pub fn quote(text: &str) -> String {
+    format!("`{}`", line(&clip(text, 120)))
+}
+
+/// Whether a character changes how its neighbours are shown, or shows nothing itself.
+pub fn is_hidden(character: char) -> bool {
+    (character.is_control() && !matches!(character, '\n' | '\t'))
+        || matches!(character,
+            '\u{061c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
