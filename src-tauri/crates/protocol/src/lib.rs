@@ -1,1 +1,18 @@
 //! What the app says to commands and to its window, and where it listens.
+
+pub mod audit;
+mod client;
+mod home;
+pub mod listing;
+pub mod login;
+pub mod request;
+pub mod review;
+mod secret;
+pub mod settings;
+pub mod status;
+pub mod wire;
+
+pub use client::Client;
+pub use home::Home;
+pub use request::Request;
+pub use secret::Secret;

@@ -1,0 +1,123 @@
+//! What the person is shown, in the window and on notifications.
+
+use std::sync::Arc;
+
+use countersign_policy::{Plan, PlanId, Target};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::listing::PlanSummary;
+use crate::login::Confirmation;
+use crate::status::{ScopeInfo, Status};
+
+/// All that the window's frame and the tray show.
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(export)]
+pub struct Overview {
+    pub status: Status,
+    /// Pending and active plans, the newest first.
+    pub live: Vec<PlanSummary>,
+    pub confirmations: Vec<Confirmation>,
+}
+
+/// One plan's page. It is made from stored data alone, so it opens offline.
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(export)]
+pub struct Review {
+    #[ts(as = "Plan")]
+    pub plan: Arc<Plan>,
+    pub escalations: Vec<Escalation>,
+    /// Sandbox, network policy, secrets, rate limits and audit log, in that order.
+    pub controls: Vec<Control>,
+    /// What differs from the plan that this one replaces, a sentence each.
+    pub differences: Vec<String>,
+    /// The indexes of the `set_env` steps whose value the person must type to approve.
+    pub values_needed: Vec<usize>,
+    /// Why a notification has no Approve button, if it has none.
+    pub window_only: Option<String>,
+    /// Why the plan cannot be approved as it stands, if it cannot.
+    pub blocked: Option<String>,
+    /// Whether an agent is connected and following the plan.
+    pub agent_present: bool,
+    /// A prompt to paste into any chat, while an agent step waits for its agent.
+    pub resume_prompt: Option<String>,
+    /// What the person can do about the steps of a plan that has ended.
+    pub remedies: Vec<Remedy>,
+}
+
+/// The rights that one step adds to the baseline.
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(export)]
+pub struct Escalation {
+    /// An index, counting from 0.
+    pub step: usize,
+    pub target: Target,
+    /// The baseline on that provider, in a sentence.
+    pub baseline: String,
+    pub added: Vec<ScopeInfo>,
+    /// Whether the agent holds the rights. For an action only Countersign does.
+    pub agent_holds: bool,
+    /// How long they last, in words.
+    pub duration: String,
+    /// Every operation that the scopes let the agent perform. Empty for an action.
+    pub allows: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[ts(export)]
+pub struct Control {
+    pub name: String,
+    pub state: ControlState,
+    /// A few words, such as "600 reads, 60 writes a minute".
+    pub summary: String,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+#[ts(export)]
+pub enum ControlState {
+    On,
+    Warning,
+    Off,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(export)]
+pub struct Remedy {
+    /// An index, counting from 0.
+    pub step: usize,
+    pub kind: RemedyKind,
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+#[ts(export)]
+pub enum RemedyKind {
+    /// Cancels the build at once.
+    CancelBuild,
+    /// Opens a prefilled rollback plan for review.
+    RollBack,
+}
+
+/// What the service tells the app around it.
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[ts(export)]
+pub enum Event {
+    /// A plan was proposed or has changed, or an agent has come for it.
+    Plan { id: PlanId },
+    /// A plan's timeline has new records.
+    Timeline { id: PlanId },
+    /// The last agent that was following a live plan has gone.
+    AgentLeft { id: PlanId },
+    /// A live plan is close to its deadline. Sent once for each deadline.
+    ExpiresSoon { id: PlanId },
+    /// Accounts, settings, the pause, a confirmation or the keyring's state has changed.
+    Status,
+    /// The machine has woken from sleep.
+    Woke,
+    /// A command or a login asks for the window.
+    Open { id: Option<PlanId> },
+}

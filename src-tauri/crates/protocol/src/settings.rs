@@ -1,0 +1,40 @@
+//! What the person has chosen. Only the window changes it.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default)]
+#[ts(export)]
+pub struct Settings {
+    /// Leaves Approve off notifications.
+    pub approve_in_window_only: bool,
+    /// `OWNER/REPO`s that the baseline reads besides those linked to a project.
+    pub added_repositories: Vec<String>,
+    /// Linked repositories that it does not read.
+    pub removed_repositories: Vec<String>,
+    /// Started when an agent step has no agent. It is split into words and run with no shell.
+    pub resume_command: Option<String>,
+    /// Hosts, or the names of presets, that a sandboxed agent may reach.
+    pub allowed_hosts: Vec<String>,
+}
+
+/// A ready-made value for a setting.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct Preset {
+    pub label: String,
+    pub value: String,
+    pub detail: String,
+}
+
+/// What the Settings screen shows.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct SettingsView {
+    pub settings: Settings,
+    /// The repositories linked to the teams' projects, when last read.
+    pub linked_repositories: Vec<String>,
+    pub resume_presets: Vec<Preset>,
+    pub host_presets: Vec<Preset>,
+}
