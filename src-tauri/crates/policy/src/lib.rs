@@ -4,11 +4,15 @@
 
 pub mod account;
 pub mod action;
+pub mod call;
+pub mod decide;
 pub mod error;
 pub mod facts;
 pub mod lifecycle;
+pub mod mask;
 pub mod plan;
 pub mod proposal;
+pub mod registry;
 pub mod scope;
 pub mod target;
 pub mod text;
