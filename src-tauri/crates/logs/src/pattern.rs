@@ -1,0 +1,30 @@
+//! Lists of regular expressions, compiled when first used.
+
+use std::sync::OnceLock;
+
+use regex::Regex;
+
+/// Matches what any of its alternatives does.
+pub(crate) struct Pattern {
+    alternatives: &'static [&'static str],
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    pub const fn any(alternatives: &'static [&'static str]) -> Self {
+        Self { alternatives, compiled: OnceLock::new() }
+    }
+
+    pub fn matches(&self, line: &str) -> bool {
+        self.regex().is_match(line)
+    }
+
+    #[expect(clippy::expect_used, reason = "the patterns are constants, and tests use each one")]
+    pub fn regex(&self) -> &Regex {
+        self.compiled.get_or_init(|| {
+            let groups: Vec<_> = self.alternatives.iter().map(|it| format!("(?:{it})")).collect();
+            // A Unicode word boundary would force the slow engine on any line with a tick in it.
+            Regex::new(&groups.join("|").replace(r"\b", r"(?-u:\b)")).expect("a valid pattern")
+        })
+    }
+}
