@@ -1,0 +1,1 @@
+<main><h1>Countersign</h1></main>
