@@ -1,8 +1,10 @@
 //! What the app says to commands and to its window, and where it listens.
 
 pub mod audit;
+pub mod bypass;
 mod client;
 mod home;
+pub mod hosts;
 pub mod listing;
 pub mod login;
 pub mod request;
