@@ -1,0 +1,101 @@
+//! History and differences.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use similar::TextDiff;
+
+use super::{Call, Repo, invalid, not_found, objects, store::Git, user};
+use crate::exchange::{Answer, Reply, merged};
+
+const MOST_COMMITS: usize = 250;
+const MOST_FILES: usize = 300;
+
+pub(super) fn list(repo: &Repo, call: &Call<'_>) -> Answer {
+    let start = call.request.query("sha").unwrap_or_else(|| "main".to_owned());
+    let history = repo.git.history(&repo.git.resolve(&start).ok_or_else(not_found)?);
+    call.page(history.iter().map(|sha| shape(repo, sha)))
+}
+
+pub(super) fn get(repo: &Repo, call: &Call<'_>, revision: &str) -> Answer {
+    let sha = repo.git.resolve(revision);
+    let sha = sha.ok_or_else(|| invalid(&format!("No commit found for SHA: {revision}")))?;
+    let parent = repo.git.history(&sha).into_iter().nth(1).unwrap_or_default();
+    with_files(call, shape(repo, &sha), changes(&repo.git, &parent, &sha))
+}
+
+pub(super) fn compare(repo: &Repo, call: &Call<'_>, range: &str) -> Answer {
+    let git = &repo.git;
+    let (base, head) = range.split_once("...").ok_or_else(not_found)?;
+    let resolve =
+        |name: &str| git.resolve(name.rsplit(':').next().unwrap_or(name)).ok_or_else(not_found);
+    let (base, head) = (resolve(base)?, resolve(head)?);
+    let fork = git.merge_base(&base, &head).ok_or_else(not_found)?;
+    let (ahead, behind) = (git.ahead(&base, &head), git.ahead(&head, &base));
+    let status = match (ahead.is_empty(), behind.is_empty()) {
+        (true, true) => "identical",
+        (false, true) => "ahead",
+        (true, false) => "behind",
+        (false, false) => "diverged",
+    };
+    let comparison = json!({
+        "status": status, "ahead_by": ahead.len(), "behind_by": behind.len(), "total_commits": ahead.len(),
+        "html_url": repo.html_url(&format!("/compare/{range}")),
+        "base_commit": shape(repo, &base), "merge_base_commit": shape(repo, &fork),
+        "commits": ahead.iter().take(MOST_COMMITS).map(|sha| shape(repo, sha)).collect::<Value>(),
+    });
+    with_files(call, comparison, changes(git, &fork, &head))
+}
+
+pub(super) fn shape(repo: &Repo, sha: &str) -> Value {
+    let commit = json!(objects::commit(repo, sha));
+    let author = repo.git.commits.get(sha).map(|commit| user(&commit.login()));
+    json!({
+        "sha": sha, "html_url": commit["html_url"], "parents": commit["parents"],
+        "author": author, "committer": author, "commit": commit,
+    })
+}
+
+/// The files that differ between two commits, each with its patch.
+pub(super) fn changes(git: &Git, from: &str, to: &str) -> Vec<Value> {
+    let (old, new) = (git.files(from), git.files(to));
+    let paths: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    let changed = paths.into_iter().filter(|path| old.get(*path) != new.get(*path));
+    let describe = |path: &String| {
+        let (old, new) = (old.get(path), new.get(path));
+        let [before, after] =
+            [old, new].map(|entry| entry.map(|entry| git.text(entry)).unwrap_or_default());
+        let patch = TextDiff::from_lines(&before, &after).unified_diff().to_string();
+        let count = |sign: char| patch.lines().filter(|line| line.starts_with(sign)).count();
+        let status = match (old, new) {
+            (None, _) => "added",
+            (_, None) => "removed",
+            _ => "modified",
+        };
+        json!({
+            "filename": path, "status": status, "sha": new.or(old).map(|entry| &entry.sha),
+            "additions": count('+'), "deletions": count('-'), "changes": count('+') + count('-'),
+            "patch": patch.strip_suffix('\n').unwrap_or(&patch),
+        })
+    };
+    changed.take(MOST_FILES).map(describe).collect()
+}
+
+/// `body` with its files, or the files alone for a client that asks for a diff.
+fn with_files(call: &Call<'_>, body: Value, files: Vec<Value>) -> Answer {
+    if !call.request.accepts("diff") {
+        return Reply::ok(&merged(body, json!({ "files": files })));
+    }
+    let diffs = files.iter().map(|file| {
+        let [path, patch] = ["filename", "patch"].map(|key| file[key].as_str().unwrap_or_default());
+        let old =
+            if file["status"] == "added" { "/dev/null".to_owned() } else { format!("a/{path}") };
+        let new =
+            if file["status"] == "removed" { "/dev/null".to_owned() } else { format!("b/{path}") };
+        format!("diff --git a/{path} b/{path}\n--- {old}\n+++ {new}\n{patch}\n")
+    });
+    Ok(Reply::bytes(
+        "application/vnd.github.diff; charset=utf-8",
+        diffs.collect::<Vec<_>>().concat(),
+    ))
+}

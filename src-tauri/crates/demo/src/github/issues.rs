@@ -1,0 +1,68 @@
+//! Issues, and comments on issues and pull requests.
+
+use serde_json::json;
+
+use super::{Call, Repo, not_found, user};
+use crate::{
+    exchange::{Answer, Reply},
+    fixture::USER,
+    world::{iso, now},
+};
+
+pub(super) fn route(repo: &mut Repo, call: &Call<'_>, path: &[&str]) -> Answer {
+    let (number, rest) = match (call.request.verb(), path) {
+        ("GET", []) => return list(repo, call),
+        ("POST", []) => return create(repo, call),
+        (_, [number, rest @ ..]) => (number.parse::<u64>().ok(), rest),
+        _ => return Err(not_found()),
+    };
+    let number =
+        number.filter(|number| (1..repo.next_number()).contains(number)).ok_or_else(not_found)?;
+    let issue = repo.issues.iter_mut().find(|issue| issue["number"] == number);
+    match (call.request.verb(), rest, issue) {
+        ("GET", [], Some(issue)) => Reply::ok(issue),
+        ("PATCH", [], Some(issue)) => {
+            for key in ["title", "body", "state"] {
+                if let Ok(text) = call.text(key) {
+                    issue[key] = json!(text);
+                }
+            }
+            Reply::ok(issue)
+        }
+        ("GET", ["comments"], _) => call.page(
+            repo.comments
+                .iter()
+                .filter(|(on, _)| *on == number)
+                .map(|(_, comment)| comment.clone()),
+        ),
+        ("POST", ["comments"], _) => {
+            let comment = json!({
+                "id": repo.comments.len() + 1, "body": call.text("body")?,
+                "user": user(USER), "created_at": iso(now()),
+            });
+            let reply = Reply::json(201, &comment);
+            repo.comments.push((number, comment));
+            Ok(reply)
+        }
+        _ => Err(not_found()),
+    }
+}
+
+fn list(repo: &Repo, call: &Call<'_>) -> Answer {
+    let state = call.request.query("state").unwrap_or_else(|| "open".to_owned());
+    call.page(
+        repo.issues.iter().rev().filter(|issue| state == "all" || issue["state"] == state).cloned(),
+    )
+}
+
+fn create(repo: &mut Repo, call: &Call<'_>) -> Answer {
+    let number = repo.next_number();
+    let issue = json!({
+        "id": repo.id * 1000 + number, "number": number, "title": call.text("title")?,
+        "body": call.body["body"], "state": "open", "labels": [], "user": user(USER),
+        "created_at": iso(now()), "html_url": repo.html_url(&format!("/issues/{number}")),
+    });
+    let reply = Reply::json(201, &issue);
+    repo.issues.push(issue);
+    Ok(reply)
+}

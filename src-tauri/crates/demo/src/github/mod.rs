@@ -1,0 +1,238 @@
+//! GitHub's REST API and device flow.
+
+pub(crate) mod checks;
+mod commits;
+mod contents;
+mod device;
+mod issues;
+mod objects;
+mod pulls;
+mod refs;
+pub(crate) mod store;
+
+use serde_json::{Value, json};
+use url::form_urlencoded;
+
+use crate::{
+    Provider, Pull, RepoAccess, Request,
+    exchange::{Answer, Reply, merged},
+    fixture::{USER, USER_EMAIL, USER_NAME},
+    world::World,
+};
+use store::Git;
+
+const DEFAULT_PAGE: i64 = 30;
+const LARGEST_PAGE: i64 = 100;
+
+pub(crate) struct Repo {
+    pub id: u64,
+    pub owner: &'static str,
+    pub name: String,
+    pub former_name: Option<String>,
+    pub access: RepoAccess,
+    pub git: Git,
+    pub pulls: Vec<Pull>,
+    pub issues: Vec<Value>,
+    /// The comments on issues and pull requests, each with its number.
+    pub comments: Vec<(u64, Value)>,
+    pub clone_token: String,
+    pub download_token: String,
+}
+
+impl Repo {
+    fn full_name(&self) -> String {
+        format!("{}/{}", self.owner, self.name)
+    }
+
+    fn html_url(&self, rest: &str) -> String {
+        format!("https://github.com/{}{rest}", self.full_name())
+    }
+
+    /// Issues and pull requests share one sequence.
+    fn next_number(&self) -> u64 {
+        (self.pulls.len() + self.issues.len() + 1) as u64
+    }
+
+    fn shape(&self) -> Value {
+        let push = self.access == RepoAccess::Push;
+        json!({
+            "id": self.id, "node_id": format!("R_{}", self.id), "name": self.name,
+            "full_name": self.full_name(), "owner": { "login": self.owner, "type": "Organization" },
+            "private": true, "fork": false, "archived": false, "default_branch": "main",
+            "html_url": self.html_url(""), "temp_clone_token": self.clone_token,
+            "permissions": { "admin": false, "maintain": false, "push": push, "triage": push, "pull": true },
+        })
+    }
+}
+
+impl World {
+    pub fn repo_mut(&mut self, full_name: &str) -> Option<&mut Repo> {
+        self.repos.iter_mut().find(|repo| repo.full_name().eq_ignore_ascii_case(full_name))
+    }
+}
+
+/// A request about one repository.
+struct Call<'a> {
+    request: &'a Request,
+    body: Value,
+    /// The request's address by repository id, without its query.
+    address: String,
+}
+
+impl Call<'_> {
+    fn text(&self, key: &str) -> Answer<&str> {
+        self.body[key].as_str().ok_or_else(|| invalid(&format!("\"{key}\" wasn't supplied.")))
+    }
+
+    /// One page of `items`, with `Link` headers that name the repository by id, as GitHub's do.
+    fn page(&self, items: impl Iterator<Item = Value>) -> Answer {
+        let items: Vec<Value> = items.collect();
+        let size =
+            self.request.number("per_page").unwrap_or(DEFAULT_PAGE).clamp(1, LARGEST_PAGE) as usize;
+        let number = self.request.number("page").unwrap_or(1).max(1) as usize;
+        let last = items.len().div_ceil(size);
+        let link = |relation: &str, page: usize| {
+            let query = form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(self.request.query_pairs().filter(|(key, _)| key != "page"))
+                .append_pair("page", &page.to_string())
+                .finish();
+            format!("<{}?{query}>; rel=\"{relation}\"", self.address)
+        };
+        let mut links = Vec::new();
+        if number < last {
+            links.extend([link("next", number + 1), link("last", last)]);
+        }
+        if number > 1 {
+            links.extend([link("prev", number - 1), link("first", 1)]);
+        }
+        let reply =
+            Reply::json(200, &json!(items.chunks(size).nth(number - 1).unwrap_or_default()));
+        Ok(if links.is_empty() { reply } else { reply.header("link", &links.join(", ")) })
+    }
+}
+
+pub(crate) fn route(world: &mut World, request: &Request) -> Answer {
+    let segments = request.segments();
+    let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
+    match (request.verb(), segments.as_slice()) {
+        ("POST", ["login", "device", "code"]) => return Ok(device::start(world, request)),
+        ("POST", ["login", "oauth", "access_token"]) => return Ok(device::token(world, request)),
+        _ => {}
+    }
+    let bearer = request.bearer.as_deref().ok_or_else(|| error(401, "Requires authentication"))?;
+    world.token(Provider::GitHub, bearer).ok_or_else(|| error(401, "Bad credentials"))?;
+    if request.header("user-agent").is_none() {
+        return Err(error(403, "Please make sure your request has a User-Agent header."));
+    }
+    let mut visible =
+        world.repos.iter().enumerate().filter(|(_, repo)| repo.access > RepoAccess::None);
+    let (found, moved, rest) = match (request.verb(), segments.as_slice()) {
+        ("GET", ["user"]) => {
+            return Reply::ok(&merged(
+                user(USER),
+                json!({ "name": USER_NAME, "email": USER_EMAIL }),
+            ));
+        }
+        ("GET", ["user", "repos"]) => {
+            return Reply::ok(&visible.map(|(_, repo)| repo.shape()).collect());
+        }
+        (_, ["repositories", id, rest @ ..]) => {
+            (visible.find(|(_, repo)| repo.id.to_string() == *id), false, rest)
+        }
+        (_, ["repos", owner, name, rest @ ..]) => {
+            let mut owned = visible.filter(|(_, repo)| repo.owner.eq_ignore_ascii_case(owner));
+            let current = owned.clone().find(|(_, repo)| repo.name.eq_ignore_ascii_case(name));
+            let former = owned.find(|(_, repo)| {
+                repo.former_name.as_ref().is_some_and(|old| old.eq_ignore_ascii_case(name))
+            });
+            (current.or(former), current.is_none(), rest)
+        }
+        _ => return Err(not_found()),
+    };
+    let (index, repo) = found.ok_or_else(not_found)?;
+    // The rest of the path as it was sent, still encoded.
+    let (path, query) = request.path.split_at(request.path.find('?').unwrap_or(request.path.len()));
+    let tail = path.split('/').skip(1 + segments.len() - rest.len()).flat_map(|part| ["/", part]);
+    let base = world.addresses.url(Provider::GitHub);
+    let address = format!("{base}/repositories/{}{}", repo.id, tail.collect::<String>());
+    if moved {
+        let status = if request.is_write() { 307 } else { 301 };
+        let location = format!("{address}{query}");
+        let body = json!({ "message": "Moved Permanently", "url": location });
+        return Ok(Reply::json(status, &body).header("location", &location));
+    }
+    change(world, index, &Call { request, body: request.json(), address }, rest)
+}
+
+pub(crate) fn error(status: u16, message: &str) -> Reply {
+    let body = json!({
+        "message": message, "documentation_url": "https://docs.github.com/rest", "status": status.to_string(),
+    });
+    Reply::json(status, &body)
+}
+
+/// Answers the call; Vercel then builds each branch that it moved to a commit not built before.
+fn change(world: &mut World, index: usize, call: &Call<'_>, path: &[&str]) -> Answer {
+    let elsewhere = world.addresses.url(Provider::Elsewhere);
+    let repo = &mut world.repos[index];
+    if call.request.is_write() && repo.access < RepoAccess::Push && path.first() != Some(&"issues")
+    {
+        return Err(error(403, "Resource not accessible by integration"));
+    }
+    let before = repo.git.branches.clone();
+    let reply = in_repo(repo, call, path, &elsewhere)?;
+    let (id, after) = (repo.id, repo.git.branches.clone());
+    for (branch, sha) in after.iter().filter(|(branch, sha)| before.get(*branch) != Some(sha)) {
+        if world.deployments.iter().all(|held| held.meta_value("githubCommitSha") != sha) {
+            world.deploy_push(id, branch);
+        }
+    }
+    Ok(reply)
+}
+
+fn in_repo(repo: &mut Repo, call: &Call<'_>, path: &[&str], elsewhere: &str) -> Answer {
+    match (call.request.verb(), path) {
+        ("GET", []) => Reply::ok(&repo.shape()),
+        ("GET", ["contents", path @ ..]) => contents::get(repo, call, &path.join("/")),
+        ("GET", ["readme"]) => contents::get(repo, call, "README.md"),
+        ("PUT" | "DELETE", ["contents", path @ ..]) => {
+            contents::change(repo, call, &path.join("/"))
+        }
+        ("GET", ["branches"]) => refs::branches(repo, call),
+        ("GET", ["branches", name @ ..]) => refs::branch(repo, &name.join("/")),
+        ("GET", ["git", "ref" | "refs", name @ ..]) => refs::get(repo, &name.join("/")),
+        ("GET", ["git", "matching-refs", prefix @ ..]) => refs::matching(repo, &prefix.join("/")),
+        ("POST", ["git", "refs"]) => refs::create(repo, call),
+        ("PATCH", ["git", "refs", name @ ..]) => refs::update(repo, call, &name.join("/")),
+        ("DELETE", ["git", "refs", name @ ..]) => refs::delete(repo, &name.join("/")),
+        ("GET", ["git", "blobs", sha]) => objects::blob(repo, call, sha),
+        ("POST", ["git", "blobs"]) => objects::create_blob(repo, call),
+        ("GET", ["git", "trees", name @ ..]) => objects::tree(repo, call, &name.join("/")),
+        ("POST", ["git", "trees"]) => objects::create_tree(repo, call),
+        ("GET", ["git", "commits", sha]) => {
+            Reply::ok(&objects::commit(repo, sha).ok_or_else(not_found)?)
+        }
+        ("POST", ["git", "commits"]) => objects::create_commit(repo, call),
+        ("GET", ["commits"]) => commits::list(repo, call),
+        ("GET", ["commits", name @ .., "check-runs"]) => checks::runs(repo, &name.join("/")),
+        ("GET", ["commits", name @ ..]) => commits::get(repo, call, &name.join("/")),
+        ("GET", ["compare", range @ ..]) => commits::compare(repo, call, &range.join("/")),
+        ("GET", ["actions", rest @ ..]) => checks::actions(repo, rest, elsewhere),
+        (_, ["pulls", rest @ ..]) => pulls::route(repo, call, rest),
+        (_, ["issues", rest @ ..]) => issues::route(repo, call, rest),
+        _ => Err(not_found()),
+    }
+}
+
+fn user(login: &str) -> Value {
+    let id: u64 = login.bytes().map(u64::from).sum();
+    json!({ "login": login, "id": id, "type": "User", "html_url": format!("https://github.com/{login}") })
+}
+
+fn not_found() -> Reply {
+    error(404, "Not Found")
+}
+
+fn invalid(message: &str) -> Reply {
+    error(422, message)
+}

@@ -1,0 +1,137 @@
+//! The commits and deployments that led to the three incidents.
+
+use super::{
+    logs::{self, Script},
+    sources as source,
+};
+use crate::{
+    fixture as id,
+    world::{World, now},
+};
+
+const MINUTE: i64 = 60_000;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
+const DANA: &str = id::USER_NAME;
+const MIRA: &str = "Mira Lindqvist";
+const TOMAS: &str = "Tomas Reyes";
+
+pub(super) fn replay(world: &mut World) {
+    storefront(&mut Past::of(world, id::STOREFRONT_REPO));
+    checkout(&mut Past::of(world, id::CHECKOUT_REPO));
+    dashboard(&mut Past::of(world, id::DASHBOARD_REPO));
+    portal(&mut Past::of(world, id::PORTAL_REPO));
+    let handbook = [("README.md", "# Handbook\n\nHow Acme works.\n")];
+    Past::of(world, id::HANDBOOK_REPO).commit(40 * DAY, DANA, "Start the handbook", &handbook);
+    world.deployments.sort_by_key(|deployment| deployment.created);
+}
+
+fn storefront(past: &mut Past<'_>) {
+    past.commit(9 * DAY, DANA, "Set up the storefront", &source::app("latest\n"));
+    past.commit(3 * DAY, MIRA, "Show the cart total", &[("lib/cart.ts", source::CART)]);
+    past.deploy(id::STOREFRONT_OLDER, logs::success());
+    past.commit(
+        26 * HOUR,
+        TOMAS,
+        "Format prices for the shopper's locale",
+        &[("lib/price.ts", source::PRICE)],
+    );
+    past.deploy(id::STOREFRONT_LIVE, logs::success());
+
+    past.branch = "gift-cards";
+    past.commit(
+        5 * HOUR,
+        TOMAS,
+        "Add a gift card page",
+        &[("app/gift-cards/page.tsx", source::GIFT_CARDS)],
+    );
+    past.deploy(id::STOREFRONT_PREVIEW, logs::success());
+    past.branch = "new-search";
+    past.commit(35 * MINUTE, DANA, "Try a new search index", &[("lib/search.ts", source::SEARCH)]);
+    past.start(id::STOREFRONT_STUCK, logs::success());
+    if let Some(build) =
+        past.world.deployment_mut(id::STOREFRONT_STUCK).and_then(|held| held.build.as_mut())
+    {
+        build.due = i64::MAX;
+    }
+
+    past.branch = "main";
+    past.commit(
+        14 * MINUTE,
+        MIRA,
+        "Offer free shipping on orders over $50",
+        &[("lib/cart.ts", source::CART_SHIPPING)],
+    );
+    past.deploy(id::STOREFRONT_FAILED, logs::install_timeout());
+}
+
+fn checkout(past: &mut Past<'_>) {
+    past.commit(12 * DAY, DANA, "Set up checkout", &source::app("22\n"));
+    past.commit(
+        2 * DAY,
+        MIRA,
+        "Take payment by invoice",
+        &[("app/api/pay/route.ts", source::PAY_INVOICE)],
+    );
+    past.deploy(id::CHECKOUT_LIVE, logs::success());
+    let stripe = [("lib/stripe.ts", source::STRIPE), ("app/api/pay/route.ts", source::PAY_CARD)];
+    past.commit(22 * MINUTE, TOMAS, "Take card payments with Stripe", &stripe);
+    past.deploy(id::CHECKOUT_FAILED, logs::missing_variable());
+}
+
+fn dashboard(past: &mut Past<'_>) {
+    past.commit(15 * DAY, DANA, "Set up the dashboard", &source::app("22\n"));
+    let usage = [("lib/account.ts", source::ACCOUNT), ("lib/usage.ts", source::USAGE)];
+    past.commit(20 * HOUR, TOMAS, "Show how many seats are in use", &usage);
+    past.deploy(id::DASHBOARD_GOOD, logs::success());
+    past.commit(
+        31 * MINUTE,
+        MIRA,
+        "Read the seat limit from the subscription",
+        &[("lib/usage.ts", source::USAGE_BROKEN)],
+    );
+    past.deploy(id::DASHBOARD_BAD, logs::success());
+    if let Some(deployment) = past.world.deployment_mut(id::DASHBOARD_BAD) {
+        deployment.runtime = logs::failing_traffic(now());
+    }
+}
+
+fn portal(past: &mut Past<'_>) {
+    past.commit(6 * DAY, DANA, "Set up the portal", &source::app("22\n"));
+    past.deploy(id::PORTAL_OLDER, logs::success());
+    past.commit(4 * DAY, DANA, "Add search", &[("lib/search.ts", source::SEARCH)]);
+    past.deploy(id::PORTAL_LIVE, logs::success());
+}
+
+/// Writes one repository's past.
+struct Past<'a> {
+    world: &'a mut World,
+    repo: u64,
+    branch: &'static str,
+    /// When the last commit was made.
+    at: i64,
+}
+
+impl<'a> Past<'a> {
+    fn of(world: &'a mut World, repo: u64) -> Self {
+        Self { world, repo, branch: "main", at: 0 }
+    }
+
+    fn commit(&mut self, ago: i64, author: &str, message: &str, files: &[(&str, &str)]) {
+        self.at = now() - ago;
+        if let Some(repo) = self.world.repos.iter_mut().find(|repo| repo.id == self.repo) {
+            repo.git.commit_files(self.branch, message, author, self.at, files);
+        }
+    }
+
+    fn start(&mut self, id: &str, script: Script) {
+        if let Some(order) = self.world.order(self.repo, self.branch) {
+            self.world.queue(id, order, script, self.at, self.at + MINUTE);
+        }
+    }
+
+    fn deploy(&mut self, id: &str, script: Script) {
+        self.start(id, script);
+        self.world.finish_build(id);
+    }
+}

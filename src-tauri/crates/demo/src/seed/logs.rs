@@ -1,0 +1,137 @@
+//! What builds and running deployments print.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    BuildOutcome,
+    vercel::model::{Failure, RuntimeRow},
+};
+
+const ROW_INTERVAL_MS: i64 = 7_000;
+
+const INSTALL: &str = "Restored build cache from previous deployment
+Running \"vercel build\"
+Vercel CLI 58.10.0
+Running \"install\" command: `npm ci`...";
+
+const COMPILE: &str = "added 342 packages, and audited 343 packages in 11s
+found 0 vulnerabilities
+Detected Next.js version: 15.5.4
+Running \"npm run build\"
+> next build
+   ▲ Next.js 15.5.4
+   Creating an optimized production build ...
+ ✓ Compiled successfully in 14.2s
+   Linting and checking validity of types ...
+   Collecting page data ...";
+
+const FINISH: &str = " ✓ Generating static pages (12/12)
+   Finalizing page optimization ...
+Build Completed in /vercel/output [38s]
+Deploying outputs...
+Deployment completed";
+
+const TIMEOUT: &str = "npm error code ETIMEDOUT
+npm error syscall read
+npm error errno -110
+npm error network read ETIMEDOUT while fetching next-15.5.4.tgz
+npm error network This is a problem related to network connectivity.
+Error: Command \"npm ci\" exited with 1";
+
+const NO_KEY: &str = "Error: Missing required environment variable STRIPE_SECRET_KEY
+    at <unknown> (lib/stripe.ts:5:9)
+    at <unknown> (app/api/pay/route.ts:1:1)
+> Build error occurred
+[Error: Failed to collect page data for /api/pay] { type: 'Error' }
+Error: Command \"npm run build\" exited with 1";
+
+const THROWN: &str = "TypeError: Cannot read properties of undefined (reading 'seats')
+    at seatLimit (lib/usage.ts:4:31)
+    at GET (app/api/usage/route.ts:9:17)";
+
+const BUILD_FAILED: Failure =
+    Failure { code: "BUILD_UTILS_SPAWN_1", message: "Command \"npm run build\" exited with 1" };
+const INSTALL_FAILED: Failure =
+    Failure { code: "BUILD_UTILS_SPAWN_1", message: "Command \"npm ci\" exited with 1" };
+
+/// What a build prints while it runs and as it ends, and how it ends.
+pub(crate) struct Script {
+    pub lines: Vec<String>,
+    pub last_lines: Vec<String>,
+    pub failure: Option<Failure>,
+}
+
+pub(crate) fn success() -> Script {
+    script(&[INSTALL, COMPILE], FINISH, None)
+}
+
+pub(crate) fn install_timeout() -> Script {
+    script(&[INSTALL], TIMEOUT, Some(INSTALL_FAILED))
+}
+
+pub(crate) fn missing_variable() -> Script {
+    script(&[INSTALL, COMPILE], NO_KEY, Some(BUILD_FAILED))
+}
+
+pub(crate) fn decided(outcome: &BuildOutcome) -> Script {
+    match outcome {
+        BuildOutcome::Ready => success(),
+        BuildOutcome::Error(text) => {
+            let end = format!("{text}\nError: {}", BUILD_FAILED.message);
+            script(&[INSTALL, COMPILE], &end, Some(BUILD_FAILED))
+        }
+    }
+}
+
+pub(crate) fn opening(meta: &BTreeMap<String, String>) -> Vec<String> {
+    let [owner, repo, branch, sha] =
+        ["githubOrg", "githubRepo", "githubCommitRef", "githubCommitSha"]
+            .map(|key| meta.get(key).map_or("", String::as_str));
+    vec![
+        "Running build in Washington, D.C., USA (East) – iad1".to_owned(),
+        "Build machine configuration: 4 cores, 8 GB".to_owned(),
+        format!("Cloning github.com/{owner}/{repo} (Branch: {branch}, Commit: {sha:.7})"),
+        "Cloning completed: 412.000ms".to_owned(),
+    ]
+}
+
+pub(crate) fn healthy_traffic(until: i64) -> Vec<RuntimeRow> {
+    traffic(
+        until,
+        4,
+        &[("/", 200, "Rendered / in 41 ms"), ("/api/health", 200, "Health check passed")],
+    )
+}
+
+pub(crate) fn failing_traffic(until: i64) -> Vec<RuntimeRow> {
+    traffic(
+        until,
+        24,
+        &[
+            ("/", 200, "Rendered / in 44 ms"),
+            ("/api/usage", 500, THROWN),
+            ("/api/usage", 500, THROWN),
+        ],
+    )
+}
+
+fn traffic(until: i64, count: i64, pattern: &[(&'static str, u16, &str)]) -> Vec<RuntimeRow> {
+    let times = (0..count).rev().map(|age| until - age * ROW_INTERVAL_MS);
+    times
+        .zip(pattern.iter().cycle())
+        .map(|(at, &(path, status, message))| RuntimeRow {
+            at,
+            path,
+            status,
+            message: message.to_owned(),
+        })
+        .collect()
+}
+
+fn script(parts: &[&str], end: &str, failure: Option<Failure>) -> Script {
+    Script {
+        lines: parts.iter().flat_map(|part| part.lines()).map(str::to_owned).collect(),
+        last_lines: end.lines().map(str::to_owned).collect(),
+        failure,
+    }
+}

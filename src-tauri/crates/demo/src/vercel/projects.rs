@@ -1,0 +1,110 @@
+//! Projects and their domains.
+
+use serde_json::{Value, json};
+
+use super::{FOUNDED, bad_request, caller::Caller, env, model::Project, page, shapes};
+use crate::{
+    exchange::{Answer, Reply, merged},
+    fixture::USER_ID,
+    world::World,
+};
+
+const LATEST_DEPLOYMENTS: usize = 2;
+const SETTINGS: [&str; 7] = [
+    "buildCommand",
+    "devCommand",
+    "framework",
+    "installCommand",
+    "nodeVersion",
+    "outputDirectory",
+    "rootDirectory",
+];
+
+pub(super) fn list(world: &World, caller: &Caller<'_>) -> Answer {
+    let request = caller.request;
+    let search = request.query("search").unwrap_or_default();
+    let projects = world.projects.iter().enumerate().filter(|(_, project)| {
+        caller.sees(project)
+            && project.name.contains(&search)
+            && request.admits("repoId", &project.repo.to_string())
+    });
+    page(
+        request,
+        "projects",
+        projects.map(|(index, _)| (FOUNDED - index as i64, shape(world, index))),
+    )
+}
+
+pub(super) fn update(world: &mut World, caller: &Caller<'_>, index: usize) -> Answer {
+    caller.may_change(true)?;
+    let Value::Object(mut body) = caller.request.json() else {
+        return Err(bad_request("Invalid JSON"));
+    };
+    let auto_assign = body.remove("autoAssignCustomDomains").and_then(|value| value.as_bool());
+    if let Some(key) = body.keys().find(|key| !SETTINGS.contains(&key.as_str())) {
+        return Err(bad_request(&format!("Invalid request: unknown property `{key}`.")));
+    }
+    let project = &mut world.projects[index];
+    project.auto_assign = auto_assign.unwrap_or(project.auto_assign);
+    project.settings = merged(project.settings.take(), Value::Object(body));
+    Reply::ok(&shape(world, index))
+}
+
+pub(super) fn domains(project: &Project) -> Answer {
+    Reply::ok(&json!({
+        "domains": [{
+            "name": project.domain(), "apexName": "vercel.app", "projectId": project.id,
+            "verified": true, "createdAt": FOUNDED, "updatedAt": FOUNDED,
+        }],
+        "pagination": { "count": 1, "next": null, "prev": null },
+    }))
+}
+
+pub(super) fn shape(world: &World, index: usize) -> Value {
+    let project = &world.projects[index];
+    let deployments = world.deployments.iter().rev().filter(|held| held.name == project.name);
+    let summary = |deployment| shapes::in_project(project, deployment);
+    let live = deployments.clone().find(|held| project.serves(held)).map(summary);
+    let preview = deployments.clone().find(|held| !held.production).map(summary);
+    let alias_move = project.alias_move.as_ref().map(|job| {
+        json!({
+            "type": job.kind, "jobStatus": job.status, "requestedAt": job.requested,
+            "fromDeploymentId": job.from, "toDeploymentId": job.to,
+        })
+    });
+    let shape = json!({
+        "id": project.id, "name": project.name, "accountId": project.team,
+        "createdAt": FOUNDED, "updatedAt": FOUNDED, "framework": "nextjs", "nodeVersion": "22.x",
+        "directoryListing": false, "deploymentExpiration": {}, "serverlessFunctionRegion": "iad1",
+        "resourceConfig": { "functionDefaultRegions": ["iad1"] },
+        "defaultResourceConfig": { "functionDefaultRegions": ["iad1"] },
+        "autoAssignCustomDomains": project.auto_assign,
+        "alias": [{
+            "domain": project.domain(), "environment": "production", "target": "PRODUCTION",
+            "deployment": live,
+        }],
+        "targets": { "production": live, "preview": preview },
+        "latestDeployments": deployments.take(LATEST_DEPLOYMENTS).map(summary).collect::<Value>(),
+        "lastAliasRequest": alias_move,
+        "link": link(world, project),
+        "env": project.variables.iter().map(env::shape).collect::<Value>(),
+        "protectionBypass": {
+            &project.bypass_secret: { "createdAt": FOUNDED, "createdBy": USER_ID, "scope": "automation-bypass" },
+        },
+    });
+    merged(shape, project.settings.clone())
+}
+
+fn link(world: &World, project: &Project) -> Option<Value> {
+    let repo = world.repos.iter().find(|repo| repo.id == project.repo)?;
+    let hook = format!(
+        "https://api.vercel.com/v1/integrations/deploy/{}/{}",
+        project.id, project.hook_secret
+    );
+    Some(json!({
+        "type": "github", "org": repo.owner, "repo": repo.name, "repoId": repo.id,
+        "productionBranch": "main", "gitCredentialId": "cred_github",
+        "createdAt": FOUNDED, "updatedAt": FOUNDED,
+        "deployHooks": [{ "id": "hook_cms", "name": "CMS", "ref": "main", "createdAt": FOUNDED, "url": hook }],
+    }))
+}
