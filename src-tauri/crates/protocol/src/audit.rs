@@ -78,7 +78,9 @@ pub enum Kind {
     SettingsChanged,
     Paused,
     Unpaused,
-    /// The files did not agree with the keyring when the app started.
+    /// The trail did not end where the keyring said when the app started.
+    ChainBroken,
+    /// A plan or the settings had been changed outside the app.
     Tampered,
 }
 
