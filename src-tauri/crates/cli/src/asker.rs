@@ -1,0 +1,29 @@
+//! Who is asking, by their own account.
+
+use std::env;
+
+use countersign_policy::plan::Agent;
+
+/// A client, the variable that marks its shell, and the one that names its conversation.
+const CLIENTS: [(&str, &str, Option<&str>); 4] = [
+    ("claude-code", "CLAUDECODE", Some("CLAUDE_CODE_SESSION_ID")),
+    ("codex", "CODEX_THREAD_ID", Some("CODEX_THREAD_ID")),
+    ("gemini-cli", "GEMINI_CLI", Some("GEMINI_SESSION_ID")),
+    ("cursor", "CURSOR_AGENT", None),
+];
+
+/// The agent whose shell started this process, or else the command line itself.
+pub fn from_environment() -> Agent {
+    let variable = |name: &str| env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let found = CLIENTS.into_iter().find_map(|(client, marker, conversation)| {
+        let conversation = conversation.and_then(variable);
+        (conversation.is_some() || variable(marker).is_some()).then_some((client, conversation))
+    });
+    let (client, conversation) = found.unwrap_or(("command line", None));
+    Agent {
+        client: Some(client.to_owned()),
+        folder: env::current_dir().ok().map(|it| it.to_string_lossy().into_owned()),
+        conversation,
+        sandbox: None,
+    }
+}

@@ -1,0 +1,73 @@
+//! `api` and `pass`.
+
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::process::ExitCode;
+
+use countersign_policy::{Error, text};
+use countersign_protocol::Request;
+use countersign_protocol::request::Pass;
+use reqwest::Response;
+
+use crate::args::{ApiArgs, PassArgs};
+use crate::gateway::{self, Gateway, Reply};
+use crate::output::{self, Output};
+use crate::{connect, input};
+
+pub async fn call(arguments: ApiArgs) -> Result<ExitCode, Error> {
+    let ApiArgs { pass: PassArgs { provider, plan, team }, method, path, data } = arguments;
+    let body = data.map(body).transpose()?;
+    match Gateway::open(provider, team, plan).await?.send(method, &path, body).await? {
+        Reply::Success(response) => relay(response).await.map(|()| ExitCode::SUCCESS),
+        Reply::Failure { status, location, body } => {
+            let _ = print(&body)?;
+            let location = location.map(|it| format!(", pointing to {it}")).unwrap_or_default();
+            output::remark(&format!("error: {} answered {status}{location}", provider.label()));
+            Ok(ExitCode::from(output::FAILED))
+        }
+    }
+}
+
+/// A pass is for programs, so it is always JSON.
+pub async fn pass(PassArgs { provider, plan, team }: PassArgs) -> Result<ExitCode, Error> {
+    let pass: Pass = connect::ask(&Request::Pass { provider, team, plan }).await?;
+    Output { json: true }.show(&pass, |_| String::new())
+}
+
+fn body(data: String) -> Result<String, Error> {
+    gateway::json_body(match data.strip_prefix('@') {
+        Some(file) => input::read(Path::new(file), gateway::BODY_LIMIT)?,
+        None => data,
+    })
+}
+
+/// Prints each line as it arrives, and what is left when the reply ends.
+async fn relay(mut response: Response) -> Result<(), Error> {
+    if response.content_length().is_some() {
+        return print(&response.bytes().await.map_err(gateway::lost)?).map(drop);
+    }
+    let mut held = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(gateway::lost)? {
+        let whole = chunk.iter().rposition(|byte| *byte == b'\n').map(|at| held.len() + at + 1);
+        held.extend(chunk);
+        if let Some(end) = whole
+            && print(held.drain(..end).as_slice())?.is_break()
+        {
+            return Ok(());
+        }
+    }
+    print(&held).map(drop)
+}
+
+/// A pipe or a file gets the very bytes. A terminal gets them indented, and safe to show.
+fn print(bytes: &[u8]) -> Result<ControlFlow<()>, Error> {
+    if bytes.is_empty() || !io::stdout().is_terminal() {
+        return output::write(bytes);
+    }
+    let shown = match serde_json::from_slice::<serde_json::Value>(bytes) {
+        Ok(json) => output::pretty(&json)?,
+        Err(_) => text::prose(&String::from_utf8_lossy(bytes)),
+    };
+    output::write(format!("{shown}\n").as_bytes())
+}

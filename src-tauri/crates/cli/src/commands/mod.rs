@@ -1,0 +1,39 @@
+//! What each command does.
+
+mod account;
+mod api;
+mod audit;
+mod manual;
+mod plan;
+mod plan_text;
+mod status;
+
+use std::process::ExitCode;
+
+use countersign_policy::Error;
+use countersign_protocol::Request;
+use serde_json::json;
+
+use crate::args::{AuditCommand, Command};
+use crate::connect::ask;
+use crate::output::Output;
+
+pub async fn run(command: Command, output: Output) -> Result<ExitCode, Error> {
+    match command {
+        Command::Open { id } => {
+            ask::<()>(&Request::Open { plan: id.clone() }).await?;
+            output.show(&json!({ "plan": id }), |_| "The window is open.".to_owned())
+        }
+        Command::Status => status::status(output).await,
+        Command::Login(arguments) => account::login(arguments, output).await,
+        Command::Logout { provider, team } => account::logout(provider, team, output).await,
+        Command::Scopes => status::scopes(output).await,
+        Command::Api(arguments) => api::call(arguments).await,
+        Command::Pass(arguments) => api::pass(arguments).await,
+        Command::Plan(command) => plan::run(command, output).await,
+        Command::Audit(AuditCommand::Export { plan }) => audit::export(plan).await,
+        Command::Audit(AuditCommand::Verify) => audit::verify(output).await,
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::page(),
+    }
+}

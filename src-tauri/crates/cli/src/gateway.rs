@@ -1,0 +1,151 @@
+//! Calls to a provider, by way of the gateway on this machine.
+
+use bytes::Bytes;
+use countersign_policy::text::quote;
+use countersign_policy::{Code, Error, PlanId, Provider};
+use countersign_protocol::Request;
+use countersign_protocol::request::Pass;
+use http::{Method, StatusCode, header};
+use reqwest::Response;
+use serde::Deserialize;
+use url::{Position, Url};
+
+use crate::connect;
+
+pub const BODY_LIMIT: usize = 5 << 20;
+
+/// The gateway, with a pass for one account.
+pub struct Gateway {
+    http: reqwest::Client,
+    pass: Pass,
+}
+
+/// What the provider said. A refusal by the gateway is an error instead.
+pub enum Reply {
+    Success(Response),
+    Failure { status: StatusCode, location: Option<String>, body: Bytes },
+}
+
+#[derive(Deserialize)]
+struct Refusal {
+    error: Error,
+}
+
+impl Gateway {
+    pub async fn open(
+        provider: Provider,
+        team: Option<String>,
+        plan: Option<PlanId>,
+    ) -> Result<Self, Error> {
+        let pass = connect::ask(&Request::Pass { provider, team, plan }).await?;
+        let http = reqwest::Client::builder().no_proxy().retry(reqwest::retry::never());
+        let http = http.redirect(reqwest::redirect::Policy::none()).build().map_err(lost)?;
+        Ok(Self { http, pass })
+    }
+
+    /// `path` may be the whole URL, at the provider or at the gateway.
+    pub async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<String>,
+    ) -> Result<Reply, Error> {
+        let base = self.pass.url.trim_end_matches('/');
+        let url = format!("{base}{}", path_of(path, self.pass.provider, base)?);
+        let mut request = self.http.request(method, url).bearer_auth(self.pass.token.expose());
+        if let Some(body) = body {
+            request = request.header(header::CONTENT_TYPE, "application/json").body(body);
+        }
+        let response = request.send().await.map_err(lost)?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(Reply::Success(response));
+        }
+        let location = response.headers().get(header::LOCATION).and_then(|it| it.to_str().ok());
+        let location = location.map(String::from);
+        let body = response.bytes().await.map_err(lost)?;
+        match serde_json::from_slice::<Refusal>(&body) {
+            Ok(refusal) => Err(refusal.error),
+            Err(_) => Ok(Reply::Failure { status, location, body }),
+        }
+    }
+}
+
+/// A request's body, once it is known to be JSON.
+pub fn json_body(text: String) -> Result<String, Error> {
+    match serde_json::from_str::<serde::de::IgnoredAny>(&text) {
+        Ok(_) => Ok(text),
+        Err(error) => {
+            let message = format!("the request's body is not valid JSON: {error}");
+            Err(Error::bad_input(message, "Correct it and send it again."))
+        }
+    }
+}
+
+/// A reply that broke off.
+pub fn lost(error: reqwest::Error) -> Error {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
+    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    let message = format!("the gateway's reply broke off: {cause}");
+    let next = "The plan may have been stopped. Check it before you send a write again.";
+    Error::new(Code::Failed, message, next)
+}
+
+fn path_of(text: &str, provider: Provider, gateway: &str) -> Result<String, Error> {
+    let text = text.trim();
+    let first = text.split(['/', '?']).next().unwrap_or_default();
+    if !first.contains(['.', ':']) {
+        return Ok(format!("/{}", text.strip_prefix('/').unwrap_or(text)));
+    }
+    let full = if first.ends_with(':') { text.to_owned() } else { format!("https://{text}") };
+    let known = Url::parse(&full).ok().filter(|url| {
+        let origin = url.origin().ascii_serialization();
+        let is_log_history = origin == "https://vercel.com" && url.path().starts_with("/api/");
+        [provider.api_url(), gateway].contains(&origin.as_str())
+            || (provider == Provider::Vercel && is_log_history)
+    });
+    known.map(|url| url[Position::BeforePath..Position::AfterQuery].to_owned()).ok_or_else(|| {
+        let message = format!("{} is not an address in {}'s API", quote(text), provider.label());
+        Error::bad_input(message, format!("Give a path, or a URL under {}.", provider.api_url()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GATEWAY: &str = "http://127.0.0.1:4100";
+
+    #[test]
+    fn a_pasted_url_is_the_same_call_as_its_path() {
+        for typed in [
+            "/v9/projects?search=a.b",
+            " v9/projects?search=a.b\r\n",
+            "https://API.vercel.com/v9/projects?search=a.b#top",
+            "api.vercel.com/v9/projects?search=a.b",
+            "http://127.0.0.1:4100/v9/projects?search=a.b",
+        ] {
+            let path = path_of(typed, Provider::Vercel, GATEWAY).unwrap();
+            assert_eq!(path, "/v9/projects?search=a.b", "{typed}");
+        }
+    }
+
+    #[test]
+    fn an_address_elsewhere_is_refused() {
+        for typed in ["https://api.github.com/user", "vercel.com/acme/web", "example.test/v2/user"]
+        {
+            assert_eq!(path_of(typed, Provider::Vercel, GATEWAY).unwrap_err().code, Code::BadInput);
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn no_path_takes_the_pass_to_another_host(typed in "[a-c/\\\\@:.?#% ]{0,16}") {
+            if let Ok(path) = path_of(&typed, Provider::Github, GATEWAY) {
+                let url = Url::parse(&format!("{GATEWAY}{path}")).unwrap();
+                proptest::prop_assert_eq!(url.origin().ascii_serialization(), GATEWAY);
+            }
+        }
+    }
+}

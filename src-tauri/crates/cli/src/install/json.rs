@@ -1,0 +1,87 @@
+//! Settings in JSON, which may have comments.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde_json::{Value, json};
+
+use super::{Launch, SERVER};
+
+/// What VS Code takes. A file that needs more leniency than this is broken.
+const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub fn add(text: &str, key: &str, is_typed: bool, launch: &Launch) -> Result<String, String> {
+    let root = CstRootNode::parse(text, &SYNTAX);
+    let root = root.map_err(|error| format!("it is not valid JSON: {error}"))?;
+    let settings = root.object_value_or_create().ok_or("it does not hold a JSON object")?;
+    let entry = child(&child(&settings, key)?, SERVER)?;
+    if is_typed {
+        set(&entry, "type", &json!("stdio"), "stdio".into());
+    }
+    set(&entry, "command", &json!(launch.command), launch.command.as_str().into());
+    set(&entry, "args", &json!(["mcp"]), vec!["mcp"].into());
+    for (name, value) in &launch.variables {
+        set(&child(&entry, "env")?, name, &json!(value), value.as_str().into());
+    }
+    Ok(root.to_string())
+}
+
+fn child(object: &CstObject, key: &str) -> Result<CstObject, String> {
+    object.object_value_or_create(key).ok_or_else(|| format!("its `{key}` is not an object"))
+}
+
+/// A value that is right already keeps the person's own layout.
+fn set(object: &CstObject, key: &str, wanted: &Value, written: CstInputValue) {
+    match object.get(key) {
+        Some(property) if property.to_serde_value().as_ref() == Some(wanted) => {}
+        Some(property) => property.set_value(written),
+        None => drop(object.append(key, written)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn added(text: &str) -> Result<String, String> {
+        let launch = Launch { command: r#"C:\a "b"\countersign"#.into(), variables: Vec::new() };
+        add(text, "mcpServers", false, &launch)
+    }
+
+    #[test]
+    fn comments_other_servers_and_our_own_extra_keys_are_kept() {
+        let before = "{\r\n\t// mine\r\n\t\"mcpServers\": {\r\n\t\t\"countersign\": {\"command\": \
+                      \"old\", \"timeout\": 9},\r\n\t\t\"other\": {\"n\": 1e400}, /* why */\r\n\t}\r\n}";
+        let after = added(before).unwrap();
+        for kept in ["\t// mine\r\n", "\"timeout\": 9", "\"other\": {\"n\": 1e400}, /* why */\r\n"]
+        {
+            assert!(after.contains(kept), "{kept} is missing from {after}");
+        }
+        assert!(!after.contains("old"));
+        assert_eq!(added(&after).unwrap(), after);
+    }
+
+    #[test]
+    fn an_empty_file_becomes_plain_json() {
+        let settings: Value = serde_json::from_str(&added("").unwrap()).unwrap();
+        let entry = json!({"command": r#"C:\a "b"\countersign"#, "args": ["mcp"]});
+        assert_eq!(settings, json!({"mcpServers": {"countersign": entry}}));
+    }
+
+    #[test]
+    fn a_broken_or_misshapen_file_is_refused() {
+        for text in ["{", r#"{"a": 1 "b": 2}"#, "{a: 1}", "[]", r#"{"mcpServers": []}"#] {
+            assert!(added(text).is_err(), "{text}");
+        }
+    }
+}
