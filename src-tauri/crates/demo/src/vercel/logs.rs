@@ -38,7 +38,7 @@ pub(super) fn events(deployment: &Deployment, request: &Request) -> Answer {
         events.reverse();
     }
     let as_lines = request.query("format").as_deref() == Some("lines");
-    let limit = request.number("limit").unwrap_or(DEFAULT_EVENTS);
+    let limit = request.number("limit").unwrap_or(if as_lines { -1 } else { DEFAULT_EVENTS });
     events.truncate(usize::try_from(limit).unwrap_or(usize::MAX));
     if as_lines {
         return Ok(Reply::bytes("application/stream+json", lines(&events)));
