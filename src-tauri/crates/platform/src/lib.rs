@@ -5,3 +5,4 @@ pub mod private_folder;
 pub mod uptime;
 
 pub use detach::detach;
+pub mod keyring;

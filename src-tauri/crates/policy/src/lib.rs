@@ -13,6 +13,7 @@ pub mod mask;
 pub mod plan;
 pub mod proposal;
 pub mod registry;
+pub mod role;
 pub mod scope;
 pub mod target;
 pub mod text;
