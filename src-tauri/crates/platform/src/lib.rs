@@ -1,8 +1,11 @@
 //! The few things that differ between Linux, macOS and Windows.
 
 mod detach;
+mod ending;
+pub mod keyring;
+pub mod notifications;
 pub mod private_folder;
 pub mod uptime;
 
 pub use detach::detach;
-pub mod keyring;
+pub use ending::{asked_to_end, hand_over};

@@ -70,9 +70,14 @@ impl Home {
         parent.join(format!("countersign-{}", self.fingerprint()))
     }
 
+    /// Whether this is the instance that runs when no other is named.
+    pub fn is_usual(&self) -> bool {
+        usual_folder().as_ref() == Some(&self.folder)
+    }
+
     /// The service name of the instance's keyring entries.
     pub fn keyring_service(&self) -> String {
-        if usual_folder().as_ref() == Some(&self.folder) {
+        if self.is_usual() {
             return "countersign".to_owned();
         }
         format!("countersign-{}", self.fingerprint())

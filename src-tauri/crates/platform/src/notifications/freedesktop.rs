@@ -1,0 +1,155 @@
+//! Notifications on Linux, over the session bus.
+//!
+//! notify-rust describes each notification, but one connection of our own sends them and listens.
+//! Its listener subscribes only after sending, which misses a quick click, and accepts a click from
+//! any program on the bus. This one is subscribed first and hears only the service itself.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use notify_rust::Hint;
+use tokio::sync::mpsc::UnboundedSender;
+use zbus::proxy::{Builder, CacheProperties};
+use zbus::{Message, Proxy, Variant};
+
+use super::{Notice, NoticeId, Reaction, Shown};
+
+const SERVICE: &str = "org.freedesktop.Notifications";
+const PATH: &str = "/org/freedesktop/Notifications";
+/// The key that the specification reserves for a click on the notification itself.
+const BODY_KEY: &str = "default";
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Notifier {
+    proxy: Proxy<'static>,
+    icon: String,
+}
+
+/// The service as it is now. Another can take its place at any time.
+struct Service {
+    name: String,
+    capabilities: Vec<String>,
+}
+
+impl Notifier {
+    /// Succeeds with no notification service, as long as there is a bus on which one may appear.
+    pub async fn connect(icon: &Path, reactions: UnboundedSender<Reaction>) -> io::Result<Self> {
+        let proxy = listen(reactions).await.map_err(io::Error::other)?;
+        Ok(Self { proxy, icon: icon.display().to_string() })
+    }
+
+    /// Whether the service shows buttons.
+    pub async fn has_buttons(&self) -> io::Result<bool> {
+        Ok(self.service().await.map_err(io::Error::other)?.can("actions"))
+    }
+
+    pub async fn show(&self, notice: &Notice, replaces: Option<&NoticeId>) -> io::Result<Shown> {
+        self.notify(notice, replaces).await.map_err(io::Error::other)
+    }
+
+    /// Takes a notification down, also one that an earlier run of the app showed.
+    pub async fn withdraw(&self, id: &NoticeId) {
+        // Under another service the number would be some other program's notification.
+        if self.service().await.is_ok_and(|service| service.name == id.service) {
+            // An error means that it is gone already.
+            self.proxy.call_method("CloseNotification", &id.number).await.ok();
+        }
+    }
+
+    async fn notify(&self, notice: &Notice, replaces: Option<&NoticeId>) -> zbus::Result<Shown> {
+        let service = self.service().await?;
+        let mut notification = notice.to_notification();
+        notification.hint(Hint::DesktopEntry(super::APP_NAME.to_owned()));
+        if service.can("body-markup") {
+            notification.body(&escape(&notice.body));
+        }
+        if !service.can("actions") {
+            notification.actions.clear();
+        } else if !notice.buttons.is_empty() {
+            notification.action(BODY_KEY, "");
+        }
+        let hints: HashMap<&str, Variant<'_>> = notification.hints.iter().map(Into::into).collect();
+        let arguments = (
+            &notification.appname,
+            replaces.filter(|id| id.service == service.name).map_or(0, |id| id.number),
+            &self.icon,
+            &notification.summary,
+            &notification.body,
+            &notification.actions,
+            hints,
+            i32::from(notification.timeout),
+        );
+        let number = self.proxy.call("Notify", &arguments).await?;
+        Ok(Shown { has_buttons: service.can("actions"), id: NoticeId::new(service.name, number) })
+    }
+
+    async fn service(&self) -> zbus::Result<Service> {
+        let reply = self.proxy.call_method("GetCapabilities", &()).await?;
+        let name = service_name(&self.proxy, sender(&reply));
+        Ok(Service { name, capabilities: reply.body().deserialize()? })
+    }
+}
+
+impl Service {
+    fn can(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|it| it == capability)
+    }
+}
+
+async fn listen(reactions: UnboundedSender<Reaction>) -> zbus::Result<Proxy<'static>> {
+    let bus = zbus::connection::Builder::session().method_timeout(CALL_TIMEOUT).build().await?;
+    let builder = Builder::new(&bus).destination(SERVICE).path(PATH).interface(SERVICE);
+    let proxy: Proxy<'static> = builder.cache_properties(CacheProperties::No).build().await?;
+    // A proxy's signal stream drops whatever does not come from the name's current owner.
+    let signals = proxy.receive_all_signals().await?.map({
+        let proxy = proxy.clone();
+        move |signal| reaction(service_name(&proxy, sender(&signal)), &signal)
+    });
+    let owners = proxy.receive_owner_changed().await?.map({
+        let proxy = proxy.clone();
+        move |owner| {
+            let service = owner.map(|owner| service_name(&proxy, owner.to_string()));
+            Some(Reaction::ServiceChanged { service })
+        }
+    });
+    tokio::spawn(async move {
+        let mut heard = stream::select(signals, owners);
+        while let Some(reaction) = heard.next().await {
+            if reaction.is_some_and(|reaction| reactions.send(reaction).is_err()) {
+                return;
+            }
+        }
+    });
+    Ok(proxy)
+}
+
+fn reaction(service: String, signal: &Message) -> Option<Reaction> {
+    match signal.header().member()?.as_str() {
+        "ActionInvoked" => {
+            let (number, key): (u32, String) = signal.body().deserialize().ok()?;
+            let id = NoticeId::new(service, number);
+            Some(if key == BODY_KEY { Reaction::Opened(id) } else { Reaction::Pressed { id, key } })
+        }
+        "NotificationClosed" => {
+            let (number, _reason): (u32, u32) = signal.body().deserialize().ok()?;
+            Some(Reaction::Closed(NoticeId::new(service, number)))
+        }
+        _ => None,
+    }
+}
+
+fn sender(message: &Message) -> String {
+    message.header().sender().map(ToString::to_string).unwrap_or_default()
+}
+
+/// A connection's name is unique only on its bus, and the next login has a new bus.
+fn service_name(proxy: &Proxy<'_>, connection: String) -> String {
+    format!("{}{connection}", proxy.connection().server_guid())
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

@@ -1,0 +1,82 @@
+//! The system's notifications, and what the person does with them.
+
+use notify_rust::{Notification, Timeout};
+use serde::{Deserialize, Serialize};
+
+#[cfg_attr(target_os = "linux", path = "freedesktop.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "native.rs")]
+mod system;
+
+pub use system::Notifier;
+
+const APP_NAME: &str = "Countersign";
+
+/// A notification. All of its text is plain: it is escaped where the system reads markup.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Notice {
+    pub title: String,
+    pub body: String,
+    /// The first must be harmless: macOS reports a click on its button menu as the first button.
+    pub buttons: Vec<Button>,
+    /// Whether it stays until the person deals with it.
+    pub lasting: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Button {
+    /// What a press reports.
+    pub key: String,
+    pub label: String,
+}
+
+/// Names one notification, at one run of the system's notification service.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NoticeId {
+    service: String,
+    number: u32,
+}
+
+/// A notification that the system has accepted.
+#[derive(Clone, Debug)]
+pub struct Shown {
+    pub id: NoticeId,
+    pub has_buttons: bool,
+}
+
+/// What the notification service reports. It may be about another program's notification.
+#[derive(Clone, Debug)]
+pub enum Reaction {
+    Pressed {
+        id: NoticeId,
+        key: String,
+    },
+    /// A click on the notification itself.
+    Opened(NoticeId),
+    Closed(NoticeId),
+    /// The service came or went. What an earlier one showed is gone.
+    ServiceChanged {
+        service: Option<String>,
+    },
+}
+
+impl NoticeId {
+    pub fn new(service: impl Into<String>, number: u32) -> Self {
+        Self { service: service.into(), number }
+    }
+
+    pub fn service(&self) -> &str {
+        &self.service
+    }
+}
+
+impl Notice {
+    fn to_notification(&self) -> Notification {
+        let mut notification = Notification::new();
+        notification.appname(APP_NAME).summary(&self.title).body(&self.body);
+        notification.timeout(if self.lasting { Timeout::Never } else { Timeout::Default });
+        for button in &self.buttons {
+            notification.action(&button.key, &button.label);
+        }
+        notification
+    }
+}
