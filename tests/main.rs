@@ -1,1 +1,5 @@
-//! Black-box tests: the real binaries on a real desktop.
+//! Black-box tests: the real binaries, on a desktop with no screen. `support` sets one up.
+#![cfg(target_os = "linux")]
+#![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod support;
