@@ -47,9 +47,7 @@ enum Work {
     ProductionDeployment,
     ProductionVariables,
     Firewall,
-    Integrations,
-    Billing,
-    Members,
+    Storage,
     /// Previews, their variables, and whatever Vercel's account of its roles does not settle.
     Development,
 }
@@ -98,22 +96,16 @@ impl Membership {
             |permission: &str| self.team_permissions.iter().flatten().any(|it| it == permission);
         let admin = project_role == Some("ADMIN");
         let develops = role == "DEVELOPER" || admin || project_role == Some("PROJECT_DEVELOPER");
-        let manages_integrations = work == Work::Integrations && has("IntegrationManager");
+        let manages_storage = work == Work::Storage && has("IntegrationManager");
         match role {
-            "MEMBER" => !matches!(work, Work::Billing | Work::Members),
             "DEVELOPER" | "CONTRIBUTOR" => match work {
                 Work::ProductionDeployment => admin || has("FullProductionDeployment"),
                 Work::ProductionVariables => admin || has("EnvVariableManager"),
-                Work::Members => admin,
-                Work::Billing => false,
-                Work::Firewall | Work::Integrations | Work::Development => {
-                    develops || manages_integrations
-                }
+                Work::Firewall | Work::Storage | Work::Development => develops || manages_storage,
             },
-            "SECURITY" => work == Work::Firewall || manages_integrations,
-            "BILLING" => work == Work::Billing || manages_integrations,
-            "VIEWER" | "VIEWER_FOR_PLUS" => manages_integrations,
-            // An owner, or a role newer than this table.
+            "SECURITY" => work == Work::Firewall || manages_storage,
+            "BILLING" | "VIEWER" | "VIEWER_FOR_PLUS" => manages_storage,
+            // An owner, a member, or a role newer than this table.
             _ => true,
         }
     }
@@ -136,7 +128,7 @@ impl Permissions {
     pub fn check(self, step: &Step) -> Result<(), Error> {
         let writes = self.admin || self.maintain || self.push;
         // Whoever can read a repository can open issues in it and comment on them.
-        let allowed = |scope: &Scope| writes || (self.pull && resource(scope).starts_with("issue"));
+        let allowed = |scope: &Scope| writes || (self.pull && resource(scope) == "issues");
         rights(step).find(|scope| !allowed(scope)).map_or(Ok(()), |scope| {
             Err(beyond_role(step, self.name(), scope, "write access to the repository"))
         })
@@ -152,14 +144,9 @@ impl Work {
         };
         match resource(scope) {
             "deployment" if ships => Self::ProductionDeployment,
-            "project-env-vars-production" | "project-env-vars" | "global-project-env-vars" => {
-                Self::ProductionVariables
-            }
+            "project-env-vars-production" | "global-project-env-vars" => Self::ProductionVariables,
             "firewall" => Self::Firewall,
-            "billing" => Self::Billing,
-            "team-members" => Self::Members,
-            "blob" | "edge-config" => Self::Integrations,
-            name if name.starts_with("integration-") => Self::Integrations,
+            "edge-config" => Self::Storage,
             _ => Self::Development,
         }
     }
@@ -174,9 +161,7 @@ impl Work {
                 "an owner, a member, a project admin or the Environment Variable Manager permission"
             }
             Self::Firewall => "the security role, or a role that can change the project",
-            Self::Integrations => "an owner, a member or the Integration Manager permission",
-            Self::Billing => "an owner or the billing role",
-            Self::Members => "an owner or a project admin",
+            Self::Storage => "an owner, a member or the Integration Manager permission",
             Self::Development => "a role that can change the project",
         }
     }

@@ -39,18 +39,16 @@ fn each_team_role_has_its_ceiling() {
         action(Action::Promote { deployment: "dpl_1".into() }),
         set_env(Environment::Production),
         asking("read-write:firewall"),
-        asking("read-write:billing"),
-        asking("read-write:team-members"),
     ];
     for (role, expected) in [
-        ("OWNER", "yyyyyyyyyy"),
-        ("MEMBER", "yyyyyyyy--"),
-        ("DEVELOPER", "yyy----y--"),
-        ("SECURITY", "y------y--"),
-        ("BILLING", "y-------y-"),
-        ("VIEWER", "y---------"),
-        ("VIEWER_FOR_PLUS", "y---------"),
-        ("CONTRIBUTOR", "y---------"),
+        ("OWNER", "yyyyyyyy"),
+        ("MEMBER", "yyyyyyyy"),
+        ("DEVELOPER", "yyy----y"),
+        ("SECURITY", "y------y"),
+        ("BILLING", "y-------"),
+        ("VIEWER", "y-------"),
+        ("VIEWER_FOR_PLUS", "y-------"),
+        ("CONTRIBUTOR", "y-------"),
     ] {
         let membership = member(json!({ "role": role }));
         let found: String =
@@ -79,7 +77,7 @@ fn an_extended_permission_adds_only_its_own_right_and_only_to_a_fitting_role() {
 #[test]
 fn several_roles_combine_to_the_most_permissive() {
     let both = member(json!({"role": "BILLING", "teamRoles": ["BILLING", "MEMBER"]}));
-    assert!(allows(&both, &redeploy()) && allows(&both, &asking("read-write:billing")));
+    assert!(allows(&both, &redeploy()));
     assert_eq!(both.name(), "BILLING + MEMBER");
 }
 
@@ -115,6 +113,6 @@ fn writing_to_a_repository_takes_write_access_but_an_issue_does_not() {
         assert!(triage.check(&asking(scope)).is_err());
         assert!(write.check(&asking(scope)).is_ok());
     }
-    assert!(triage.check(&asking("read-write:issue")).is_ok());
-    assert!(Permissions::default().check(&asking("read-write:issue")).is_err());
+    assert!(triage.check(&asking("read-write:issues")).is_ok());
+    assert!(Permissions::default().check(&asking("read-write:issues")).is_err());
 }
