@@ -1,0 +1,100 @@
+//! The local socket, on which commands and the MCP server speak for agents. It cannot approve.
+
+mod login;
+mod plans;
+mod requests;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use countersign_policy::{Code, Error, PlanId};
+use countersign_protocol::wire::{REQUEST_LIMIT, Reply, socket_name};
+use futures_util::{SinkExt, StreamExt};
+use interprocess::local_socket::ListenerOptions;
+use interprocess::local_socket::tokio::{Listener, Stream};
+use interprocess::local_socket::traits::tokio::Listener as _;
+use serde_json::value::RawValue;
+use tokio_util::codec::{Framed, LinesCodec};
+
+use crate::Core;
+use crate::presence::Attendance;
+use crate::sessions::Session;
+
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+
+/// What one client has under way. It all ends when the client goes.
+struct Connection {
+    core: Arc<Core>,
+    /// The sandbox whose socket this is.
+    sandbox: Option<Arc<Session>>,
+    /// The `run` that this connection started.
+    opened: Option<Arc<Session>>,
+    attending: HashMap<PlanId, Attendance>,
+    login: Option<login::Underway>,
+}
+
+type Answer = Result<Box<RawValue>, Error>;
+
+/// The app holds the instance's lock, so a socket that is already there is a dead one's.
+pub(crate) fn listen(socket: &Path) -> io::Result<Listener> {
+    ListenerOptions::new().name(socket_name(socket)?).try_overwrite(true).create_tokio()
+}
+
+pub(crate) async fn accept(core: Arc<Core>, listener: Listener) {
+    loop {
+        match listener.accept().await {
+            Ok(stream) => core.spawn(serve(core.clone(), stream, None)),
+            Err(_) => tokio::time::sleep(ACCEPT_RETRY).await,
+        }
+    }
+}
+
+/// Answers a client's requests in turn. One that goes away abandons the request under way.
+pub(crate) fn serve(
+    core: Arc<Core>,
+    stream: Stream,
+    sandbox: Option<Arc<Session>>,
+) -> futures_util::future::BoxFuture<'static, ()> {
+    Box::pin(async move {
+        let mut lines = Framed::new(stream, LinesCodec::new_with_max_length(REQUEST_LIMIT));
+        let mut connection =
+            Connection { core, sandbox, opened: None, attending: HashMap::new(), login: None };
+        while let Some(line) = lines.next().await {
+            let answer = match line.ok().and_then(|line| serde_json::from_str(&line).ok()) {
+                Some(request) => tokio::select! {
+                    biased;
+                    answer = connection.answer(request) => answer,
+                    _ = lines.next() => return,
+                },
+                None => Err(not_understood()),
+            };
+            let reply = serde_json::to_string(&answer.map_or_else(Reply::Error, Reply::Ok));
+            if lines.send(reply.unwrap_or_default()).await.is_err() {
+                return;
+            }
+        }
+    })
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if let Some(session) = &self.opened {
+            session.ended.cancel();
+            self.core.rights_changed();
+        }
+    }
+}
+
+fn json(value: impl serde::Serialize) -> Answer {
+    serde_json::value::to_raw_value(&value)
+        .map_err(|error| Error::new(Code::Failed, error.to_string(), "Try again."))
+}
+
+/// It does not quote the request, which may hold a token.
+fn not_understood() -> Error {
+    let next = "If Countersign was just upgraded, quit the app and start it again.";
+    Error::bad_input("the app did not understand the request, or it is too large", next)
+}

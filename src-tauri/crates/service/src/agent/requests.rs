@@ -1,0 +1,153 @@
+//! Which part of the service answers which request, and what a sandboxed agent may not ask.
+
+use std::sync::Arc;
+
+use countersign_policy::{Code, Error, PlanId, Provider};
+use countersign_protocol::Request;
+use countersign_protocol::request::Pass;
+use countersign_protocol::review::Event;
+use countersign_protocol::status::Status;
+
+use super::{Answer, Connection, json};
+use crate::sessions::Session;
+use crate::{accounts, audit, passes, plans, presentation, sessions, status};
+
+impl Connection {
+    pub(super) async fn answer(&mut self, request: Request) -> Answer {
+        self.require_allowed(&request)?;
+        let core = &self.core.clone();
+        match request {
+            Request::Status => {
+                json(Status { keyring: core.vault.probe().await, ..status::status(core) })
+            }
+            Request::Access => json(status::access(core).await),
+            Request::Open { plan } => {
+                if let Some(id) = &plan {
+                    plans::load(core, id).await?;
+                }
+                core.emit(Event::Open { id: plan });
+                json(())
+            }
+            Request::Login(login) => json(self.begin_login(login).await?),
+            Request::LoginNext => json(self.login_progress().await?),
+            Request::Logout { provider, team } => {
+                json(accounts::logout(core, provider, team.as_deref(), "command line").await?)
+            }
+            Request::Pass { provider, team, plan } => json(self.pass(provider, team, plan).await?),
+            Request::Propose { proposal, agent } => {
+                self.shown(self.propose(&proposal, agent).await?).await
+            }
+            Request::List(query) => json(self.list(query).await?),
+            Request::Show { plan } => self.shown(plans::load(core, &plan).await?).await,
+            Request::Markdown { plan } => {
+                let plan = crate::review::for_agent(core, plans::load(core, &plan).await?).await;
+                json(presentation::markdown(core, &plan).await?)
+            }
+            Request::Resume { plan, agent } => self.shown(self.resume(&plan, agent).await?).await,
+            Request::Stop { plan, agent } => json(self.stop(&plan, agent).await?),
+            Request::StopAll { agent } => json(self.stop_all(agent).await?),
+            Request::Wait { plan, until, timeout_ms } => {
+                let plan = self.wait(plan, until, timeout_ms).await?;
+                self.shown(plan).await
+            }
+            Request::Attend { plan } => json(self.attend(plan).await?),
+            Request::MoveStep { plan, number, to, note } => {
+                self.shown(self.move_step(&plan, number, to, note).await?).await
+            }
+            Request::AuditPage { plan, after } => {
+                if let Some(id) = &plan {
+                    plans::load(core, id).await?;
+                }
+                // With a full disk, what is already stored can still be read.
+                let _ = core.journal.flush().await;
+                json(audit::page(&core.store, plan.as_ref(), after).await?)
+            }
+            Request::AuditVerify => json(audit::verify(core).await?),
+            Request::OpenSession { plan, sandbox } => {
+                if self.opened.is_some() {
+                    return Err(Error::bad_input(
+                        "a `run` is open already",
+                        "Use a new connection.",
+                    ));
+                }
+                let (session, reply) = sessions::open(core, plan, sandbox).await?;
+                self.opened = Some(session);
+                json(reply)
+            }
+            Request::RefusedHost { host } => {
+                sessions::refused_host(core, self.require_opened()?, &host);
+                json(())
+            }
+        }
+    }
+
+    /// Anyone may stop any plan. For all else, a sandboxed agent has only its own plans.
+    fn require_allowed(&self, request: &Request) -> Result<(), Error> {
+        if self.sandbox.is_none() {
+            return Ok(());
+        }
+        match request {
+            Request::Status
+            | Request::Access
+            | Request::Propose { .. }
+            | Request::List(_)
+            | Request::Stop { .. }
+            | Request::StopAll { .. }
+            | Request::Open { plan: None }
+            | Request::Pass { plan: None, .. } => Ok(()),
+            Request::Open { plan: Some(plan) }
+            | Request::Pass { plan: Some(plan), .. }
+            | Request::AuditPage { plan: Some(plan), .. }
+            | Request::Show { plan }
+            | Request::Markdown { plan }
+            | Request::Resume { plan, .. }
+            | Request::Wait { plan, .. }
+            | Request::Attend { plan }
+            | Request::MoveStep { plan, .. } => self.require_own(plan),
+            Request::Login(_) | Request::LoginNext | Request::Logout { .. } => {
+                Err(sandboxed("cannot sign in or out"))
+            }
+            Request::AuditPage { plan: None, .. } | Request::AuditVerify => {
+                Err(sandboxed("can read the audit trail of its own plans only"))
+            }
+            Request::OpenSession { .. } | Request::RefusedHost { .. } => {
+                Err(sandboxed("cannot start another `run`"))
+            }
+        }
+    }
+
+    pub(super) fn require_own(&self, plan: &PlanId) -> Result<(), Error> {
+        if self.sandbox.as_ref().is_none_or(|sandbox| sandbox.may_use(plan)) {
+            return Ok(());
+        }
+        Err(sandboxed(&format!(
+            "can use only plans that it proposed or was started with, not {plan}"
+        )))
+    }
+
+    fn require_opened(&self) -> Result<&Arc<Session>, Error> {
+        self.opened.as_ref().ok_or_else(|| Error::bad_input("no `run` is open", "Open one first."))
+    }
+
+    async fn pass(
+        &self,
+        provider: Provider,
+        mut team: Option<String>,
+        plan: Option<PlanId>,
+    ) -> Result<Pass, Error> {
+        if let Some(id) = &plan {
+            let plan = plans::require_active(&self.core, id).await?;
+            // With several teams signed in, the plan's own is the one that is meant.
+            let open = plan.steps.iter().filter(|step| step.state.is_open());
+            let mut teams = open.filter_map(|step| step.target.as_ref()?.team());
+            team = team.or(teams.next().filter(|_| provider == Provider::Vercel).map(Into::into));
+        }
+        let account = self.core.accounts.find(provider, team.as_deref())?;
+        passes::issue(&self.core, account, plan, self.sandbox.as_ref())
+    }
+}
+
+fn sandboxed(limit: &str) -> Error {
+    let message = format!("a sandboxed agent {limit}");
+    Error::new(Code::Sandboxed, message, "Ask the person to do this outside the sandbox.")
+}

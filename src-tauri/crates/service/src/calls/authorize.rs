@@ -1,0 +1,134 @@
+//! Asks `decide` about a call, against the plan as it is at that moment.
+
+use std::sync::Arc;
+
+use countersign_policy::call::Call;
+use countersign_policy::decide::{Authority, Context, Permit, Verdict, decide};
+use countersign_policy::lifecycle::Change;
+use countersign_policy::{Code, Error, Plan, StepState};
+
+use super::{Caller, Role};
+use crate::{lookups, plans};
+
+/// No honest call names more things than this.
+const LOOKUP_LIMIT: usize = 32;
+
+impl Caller {
+    pub async fn authorize(&self, call: &Call) -> Result<Permit, Error> {
+        let core = &self.core;
+        core.unlock().await?;
+        core.journal.require_room()?;
+        let retired = core.accounts.retired(&self.account.id);
+        let mut answers = Vec::new();
+        let permit = loop {
+            let plan = self.standing_explained().await?;
+            let authority = match (&self.role, plan.as_deref()) {
+                (Role::Agent(_), Some(plan)) => Authority::Plan(plan),
+                (Role::Action(_), Some(plan)) => Authority::Action(plan),
+                (Role::App(_), _) => Authority::App,
+                (_, None) => Authority::Baseline,
+            };
+            let context = Context {
+                account: &self.account,
+                authority,
+                retired: &retired,
+                paused: core.is_paused(),
+                answers: &answers,
+                now: core.clock.now(),
+            };
+            let lookup = match decide(call, &context) {
+                Verdict::Allow(permit) => break permit,
+                Verdict::Refuse(error) => return Err(error),
+                Verdict::Ask(lookup) => lookup,
+            };
+            if answers.len() == LOOKUP_LIMIT {
+                let message = "the call names too many things to check";
+                return Err(Error::new(
+                    Code::AmbiguousCall,
+                    message,
+                    "Split it into smaller calls.",
+                ));
+            }
+            // Looking a name up can cost a read at the provider, so it is counted first.
+            if answers.is_empty() {
+                self.count(false)?;
+            }
+            let answer = Box::pin(lookups::answer(core, &self.account, &lookup)).await?;
+            answers.push((lookup, answer));
+        };
+        if permit.writes() || answers.is_empty() {
+            self.count(permit.writes())?;
+        }
+        Ok(permit)
+    }
+
+    /// Whether a call that was allowed still is.
+    pub fn require_still(&self, permit: &Permit) -> Result<(), Error> {
+        let plan = self.standing()?;
+        let current = plan.as_ref().and_then(|plan| plan.current_step()).map(|(index, _)| index);
+        if permit.held_scopes().is_empty() || current == permit.step() {
+            return Ok(());
+        }
+        let message = "the step whose scopes allowed this call has ended";
+        Err(Error::new(Code::ScopeMissing, message, "Show the plan to see its current step."))
+    }
+
+    /// Returns when the call is no longer allowed.
+    pub async fn revoked(&self, permit: &Permit) -> Error {
+        let mut changes = self.core.rights.subscribe();
+        loop {
+            if let Err(error) = self.require_still(permit) {
+                return error;
+            }
+            // The sender lives in the core, which this caller holds.
+            let _ = changes.changed().await;
+        }
+    }
+
+    /// An agent's first call starts its step, and with it the time that its rights last.
+    pub async fn start_step(&self) -> Result<(), Error> {
+        let (Role::Agent(_), Some(plan)) = (&self.role, self.standing()?) else { return Ok(()) };
+        let Some((step, current)) = plan.current_step() else { return Ok(()) };
+        if current.action.is_some() || current.state != StepState::Waiting {
+            return Ok(());
+        }
+        let start = Change::MoveStep { step, to: StepState::Running, note: None };
+        match Box::pin(plans::change_as(&self.core, &plan.id, start, self.actor())).await {
+            // Another call has moved the step on; `require_still` decides whether that matters.
+            Err(error) if error.code == Code::StepNotMovable => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    /// The active plan that the caller acts under, if any, or why it may not call at all.
+    fn standing(&self) -> Result<Option<Arc<Plan>>, Error> {
+        let (core, now) = (&self.core, self.core.clock.now());
+        match &self.role {
+            Role::App(_) => return Ok(None),
+            Role::Agent(pass) => pass.require_valid(now)?,
+            Role::Action(_) => {}
+        }
+        if core.is_paused() {
+            let message = "the person has paused all access";
+            return Err(Error::new(Code::Paused, message, "Ask the person to lift the pause."));
+        }
+        self.plan().map(|plan| core.plans.active(plan, now)).transpose()
+    }
+
+    async fn standing_explained(&self) -> Result<Option<Arc<Plan>>, Error> {
+        match (self.standing(), self.plan()) {
+            (Err(error), Some(plan)) if error.code == Code::PlanNotActive => {
+                Err(Box::pin(plans::require_active(&self.core, plan)).await.err().unwrap_or(error))
+            }
+            (standing, _) => standing,
+        }
+    }
+
+    /// The app's own calls are not counted, so no agent can starve an action.
+    fn count(&self, writes: bool) -> Result<(), Error> {
+        match self.role {
+            Role::Agent(_) => self.core.throttle.take(&self.account, writes),
+            Role::Action(_) | Role::App(_) => Ok(()),
+        }
+    }
+}

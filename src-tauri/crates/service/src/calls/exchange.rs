@@ -1,0 +1,145 @@
+//! Sends a permitted call with its credential. Only a `Permit` gets one.
+
+use bytes::Bytes;
+use countersign_policy::decide::Permit;
+use countersign_policy::mask::Mask;
+use countersign_policy::{Code, Error, Provider};
+use countersign_protocol::Secret;
+use countersign_protocol::audit::Entry;
+use http::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
+use http::{HeaderMap, HeaderValue, Request, Response, StatusCode, Uri};
+
+use super::{Caller, Reply};
+use crate::upstream::{self, Body, Upstream};
+use crate::{Core, accounts};
+
+/// A reply whose body is still to come. Nothing in it is masked yet.
+pub(crate) struct Incoming {
+    pub response: Response<Body>,
+    pub mask: Mask,
+}
+
+/// Notes a read however it ends, even if its client goes away first.
+struct ReadRecord<'a> {
+    core: &'a Core,
+    entry: Entry,
+}
+
+impl Caller {
+    pub async fn credential(&self, permit: &Permit) -> Result<Secret, Error> {
+        accounts::credential(&self.core, &self.account, permit.held_scopes()).await
+    }
+
+    /// Sends a read, hands the reply to `receive`, and records the outcome.
+    pub async fn read<T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        upstream: &Upstream,
+        permit: &Permit,
+        credential: &Secret,
+        headers: HeaderMap,
+        receive: impl FnOnce(Incoming) -> F,
+    ) -> Result<T, Error> {
+        let step = permit.step().map(|index| index + 1);
+        let entry = Entry { step, ..self.entry(permit.method(), permit.path_and_query()) };
+        let mut record = ReadRecord { core: &self.core, entry };
+        let exchange = upstream::in_time(async {
+            let mut response = upstream.send(self.request(permit, credential, headers)?).await?;
+            self.core.throttle.heed(&self.account, false, response.status(), response.headers());
+            if let Some(download) = self.log_download(permit, &response) {
+                response = Box::pin(upstream.send(download)).await?;
+            }
+            record.entry.status = Some(response.status().as_u16());
+            receive(Incoming { response, mask: Mask::new(permit, credential.expose()) }).await
+        });
+        let outcome = tokio::select! {
+            biased;
+            error = self.revoked(permit) => Err(error),
+            outcome = exchange => outcome,
+        };
+        outcome.inspect_err(|error| {
+            record.entry.code = Some(error.code);
+            record.entry.detail = Some(error.message.clone());
+        })
+    }
+
+    pub(super) fn request(
+        &self,
+        permit: &Permit,
+        credential: &Secret,
+        mut headers: HeaderMap,
+    ) -> Result<Request<Bytes>, Error> {
+        let unsendable = |what| Error::new(Code::Failed, what, "Sign in again.");
+        if permit.account() != &self.account.id {
+            return Err(unsendable("the call was allowed for another account"));
+        }
+        let mut bearer = HeaderValue::try_from(format!("Bearer {}", credential.expose()))
+            .map_err(|_| unsendable("the stored credential cannot be sent in a header"))?;
+        bearer.set_sensitive(true);
+        headers.insert(AUTHORIZATION, bearer);
+        if !permit.body().is_empty() {
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        }
+        let on_web_host = permit.on_web_host() && self.account.has_own_address();
+        let address = if on_web_host { "https://vercel.com" } else { &self.account.api_url };
+
+        let mut request = Request::new(permit.body().clone());
+        *request.method_mut() = permit.method().clone();
+        *request.headers_mut() = headers;
+        *request.uri_mut() = Uri::try_from([address, permit.path_and_query()].concat())
+            .map_err(|_| unsendable("the account's address and the call do not make a URL"))?;
+        Ok(request)
+    }
+
+    /// GitHub serves an Actions log from a signed address on another host. Fetching it here, with
+    /// no credential, keeps that address from the agent and gets the log masked.
+    fn log_download(&self, permit: &Permit, response: &Response<Body>) -> Option<Request<Bytes>> {
+        let is_log = self.account.provider == Provider::Github
+            && response.status() == StatusCode::FOUND
+            && permit.path_and_query().ends_with("/logs");
+        let address = response.headers().get(LOCATION).filter(|_| is_log)?;
+        let address = Uri::try_from(address.as_bytes()).ok()?;
+        let beside_loopback_api =
+            self.account.api_url.starts_with("http://") && address.host() == Some("127.0.0.1");
+        let secure = address.scheme_str() == Some("https");
+        Request::get(address).body(Bytes::new()).ok().filter(|_| secure || beside_loopback_api)
+    }
+}
+
+impl Incoming {
+    pub async fn whole(self) -> Result<Reply, Error> {
+        let (head, body) = self.response.into_parts();
+        let body = upstream::collect(body).await?;
+        let kind = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let body = self.mask.whole(kind, body)?;
+        Ok(Reply { status: head.status, headers: masked(head.headers, &self.mask), body })
+    }
+
+    pub fn into_stream(self) -> (StatusCode, HeaderMap, Body, Mask) {
+        let (head, body) = self.response.into_parts();
+        (head.status, masked(head.headers, &self.mask), body, self.mask)
+    }
+}
+
+impl Drop for ReadRecord<'_> {
+    fn drop(&mut self) {
+        self.core.journal.note(std::mem::take(&mut self.entry));
+    }
+}
+
+/// The headers that a client has use for. Cookies and the like go no further.
+fn masked(headers: HeaderMap, mask: &Mask) -> HeaderMap {
+    let wanted = |name: &str| {
+        matches!(name, "content-type" | "etag" | "last-modified" | "link" | "location")
+            || matches!(name, "retry-after" | "x-github-request-id" | "x-vercel-id")
+            || name.starts_with("x-ratelimit-")
+    };
+    let kept =
+        headers.iter().filter(|(name, _)| wanted(name.as_str())).filter_map(|(name, value)| {
+            let value = match mask.header(value.to_str().ok()?) {
+                std::borrow::Cow::Borrowed(same) if same.len() == value.len() => value.clone(),
+                changed => HeaderValue::from_str(&changed).ok()?,
+            };
+            Some((name.clone(), value))
+        });
+    kept.collect()
+}

@@ -1,0 +1,119 @@
+//! A write: on disk before it leaves, sent once, and settled whatever becomes of its caller.
+
+use bytes::Bytes;
+use countersign_policy::decide::Permit;
+use countersign_policy::lifecycle::Change;
+use countersign_policy::mask::Mask;
+use countersign_policy::plan::{Write, WriteOutcome};
+use countersign_policy::{Code, Error, PlanId};
+use countersign_protocol::Secret;
+use http::{HeaderMap, Request, StatusCode};
+use hyper_util::client::legacy::connect::capture_connection;
+
+use super::{Caller, Incoming, Reply, recorded_path, refusal};
+use crate::plans::{self, Changed};
+use crate::upstream::{self, Upstream};
+
+/// What is known of a write once the attempt is over.
+struct Attempt {
+    reply: Result<Reply, Error>,
+    outcome: WriteOutcome,
+    status: Option<StatusCode>,
+}
+
+impl Caller {
+    pub async fn write(&self, permit: Permit, headers: HeaderMap) -> Result<Reply, Error> {
+        let caller = self.clone();
+        self.core.to_the_end(async move { caller.write_once(&permit, headers).await }).await
+    }
+
+    async fn write_once(&self, permit: &Permit, headers: HeaderMap) -> Result<Reply, Error> {
+        let refused = |error: &Error| {
+            let call = self.entry(permit.method(), permit.path_and_query());
+            self.core.journal.note(refusal(call, error));
+        };
+        let (plan, step) =
+            self.plan().zip(permit.step()).ok_or_else(no_plan).inspect_err(refused)?;
+        let credential = self.credential(permit).await.inspect_err(refused)?;
+        let recorded = self.record(plan, step, permit).await.inspect_err(refused)?;
+        let writes = recorded.plan.steps.get(step).map_or(0, |step| step.writes.len());
+        let write = writes.saturating_sub(1);
+
+        let request = recorded.anchored.and_then(|()| self.request(permit, &credential, headers));
+        let Attempt { reply, outcome, status } = match request {
+            Ok(request) => self.attempt(permit, &credential, request).await,
+            Err(error) => {
+                Attempt { reply: Err(error), outcome: WriteOutcome::NotSent, status: None }
+            }
+        };
+        let status = status.map(|status| status.as_u16());
+        let settle = Change::SettleWrite { step, write, outcome, status };
+        if let Err(error) = plans::change_as(&self.core, plan, settle, self.actor()).await {
+            // It stays `sent`, so it is not sent again.
+            tracing::warn!("the outcome of a write of {plan} was not stored: {error}");
+        }
+        reply
+    }
+
+    async fn record(&self, plan: &PlanId, step: usize, permit: &Permit) -> Result<Changed, Error> {
+        let (method, path) = (permit.method().as_str(), permit.path_and_query());
+        let key = self.core.key.get().ok_or_else(no_plan)?;
+        let digest = key.digest(&[b"write", method.as_bytes(), path.as_bytes(), permit.body()]);
+        let write = Write {
+            at: self.core.clock.now(),
+            method: method.to_owned(),
+            path: recorded_path(path),
+            digest: hex::encode(digest),
+            outcome: WriteOutcome::Sent,
+            status: None,
+            branch: permit.creates_branch().map(Into::into),
+        };
+        self.require_still(permit)?;
+        let record = Change::RecordWrite { step, write };
+        plans::change_and_anchor(&self.core, plan, record, self.actor()).await
+    }
+
+    async fn attempt(
+        &self,
+        permit: &Permit,
+        credential: &Secret,
+        mut request: Request<Bytes>,
+    ) -> Attempt {
+        let connection = capture_connection(&mut request);
+        let has_left = || connection.connection_metadata().is_some();
+        let mut status = None;
+        let exchange = upstream::in_time(async {
+            let response = Upstream::unpooled().send(request).await?;
+            self.core.throttle.heed(&self.account, true, response.status(), response.headers());
+            status = Some(response.status());
+            Incoming { response, mask: Mask::new(permit, credential.expose()) }.whole().await
+        });
+        // Stop holds a write back until it has a connection. After that it is left to finish.
+        let held_back = async {
+            let error = self.revoked(permit).await;
+            if has_left() { std::future::pending().await } else { error }
+        };
+        let reply = tokio::select! {
+            biased;
+            error = held_back => Err(error),
+            reply = exchange => reply,
+        };
+        let outcome = match (&reply, status) {
+            _ if !has_left() => WriteOutcome::NotSent,
+            (Ok(_), Some(status)) if status.is_success() => WriteOutcome::Landed,
+            (_, Some(status)) if did_nothing(status) => WriteOutcome::Declined,
+            _ => WriteOutcome::Unknown,
+        };
+        Attempt { reply, outcome, status }
+    }
+}
+
+/// A 303 or a 408 can follow a change that was made.
+fn did_nothing(status: StatusCode) -> bool {
+    (status.is_client_error() || status.is_redirection())
+        && !matches!(status, StatusCode::SEE_OTHER | StatusCode::REQUEST_TIMEOUT)
+}
+
+fn no_plan() -> Error {
+    Error::new(Code::ScopeMissing, "a write needs a step of an active plan", "Propose a plan.")
+}

@@ -1,0 +1,98 @@
+//! One agent's call, from request to reply.
+
+use countersign_policy::call::Call;
+use countersign_policy::decide::Permit;
+use countersign_policy::{Code, Error};
+use countersign_protocol::Secret;
+use http::header::{ACCEPT, IF_NONE_MATCH};
+use http::request::Parts;
+use http::{HeaderMap, HeaderName, Request};
+use hyper::body::Incoming;
+
+use super::reply::{self, Response};
+use super::{Gateway, STREAM_LIMIT, admit, stream};
+use crate::calls::{self, Caller};
+
+/// Any other header could change what a call means, as `X-HTTP-Method-Override` does.
+static FORWARDED: [HeaderName; 3] =
+    [ACCEPT, IF_NONE_MATCH, HeaderName::from_static("x-github-api-version")];
+
+impl Gateway {
+    pub(super) async fn answer(&self, request: Request<Incoming>) -> Response {
+        let (head, body) = request.into_parts();
+        let outcome = match self.caller(&head) {
+            Ok(caller) => self.forward(&caller, &head, body).await,
+            Err(error) => {
+                // A stranger's calls are the first to go unrecorded when the disk cannot keep up.
+                if self.core.journal.require_room().is_ok() {
+                    let call = calls::call_entry(&head.method, admit::path(&head));
+                    self.core.journal.note(calls::refusal(call, &error));
+                }
+                Err(error)
+            }
+        };
+        outcome.unwrap_or_else(|error| reply::refusal(&error))
+    }
+
+    async fn forward(
+        &self,
+        caller: &Caller,
+        head: &Parts,
+        body: Incoming,
+    ) -> Result<Response, Error> {
+        self.core.journal.require_room()?;
+        let path = admit::path(head);
+        let refused = |error: &Error| {
+            self.core.journal.note(calls::refusal(caller.entry(&head.method, path), error));
+        };
+        let permit = async {
+            let body = admit::body(body).await?;
+            caller.authorize(&Call::parse(caller.account.provider, &head.method, path, body)?).await
+        };
+        let permit = permit.await.inspect_err(refused)?;
+        let forwarded = |name: &HeaderName| Some((name.clone(), head.headers.get(name)?.clone()));
+        let headers: HeaderMap = FORWARDED.iter().filter_map(forwarded).collect();
+
+        if permit.writes() {
+            return reply::whole(caller, Box::pin(caller.write(permit, headers)).await?);
+        }
+        caller.start_step().await.inspect_err(refused)?;
+        let credential = caller.credential(&permit).await.inspect_err(refused)?;
+        if permit.streams() {
+            let place = self.streams.clone().try_acquire_owned().map_err(|_| too_many_streams());
+            let place = place.inspect_err(refused)?;
+            return Box::pin(self.follow(caller, permit, &credential, headers, place)).await;
+        }
+        let receive =
+            |incoming: calls::Incoming| async { reply::whole(caller, incoming.whole().await?) };
+        caller.read(&self.upstream, &permit, &credential, headers, receive).await
+    }
+
+    async fn follow(
+        &self,
+        caller: &Caller,
+        permit: Permit,
+        credential: &Secret,
+        headers: HeaderMap,
+        place: tokio::sync::OwnedSemaphorePermit,
+    ) -> Result<Response, Error> {
+        let receive = |incoming| async { Ok(incoming) };
+        let incoming = caller.read(&self.upstream, &permit, credential, headers, receive).await?;
+        if !incoming.response.status().is_success() {
+            return reply::whole(caller, crate::upstream::in_time(incoming.whole()).await?);
+        }
+        let (status, headers, body, mask) = incoming.into_stream();
+        reply::with(
+            caller,
+            status,
+            headers,
+            stream::lines(caller.clone(), permit, body, mask, place),
+        )
+    }
+}
+
+fn too_many_streams() -> Error {
+    let message = format!("{STREAM_LIMIT} streams are open already");
+    let error = Error::new(Code::RateLimited, message, "Close one, then try again.");
+    Error { retry_after: Some(1), ..error }
+}

@@ -1,0 +1,92 @@
+//! The loopback HTTP server that agents call in place of a provider.
+
+mod admit;
+mod forward;
+mod reply;
+mod stream;
+
+use std::convert::Infallible;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{io, thread};
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::net::TcpStream;
+use tokio::sync::Semaphore;
+
+use crate::Core;
+use crate::upstream::Upstream;
+
+/// Keeps a flood from using up the file descriptors that Stop and the database need.
+const CONNECTION_LIMIT: usize = 256;
+const STREAM_LIMIT: usize = 32;
+/// Room for a URL and headers at their limits, so that one just over gets a clear error.
+const HEAD_BUFFER: usize = 128 << 10;
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+
+struct Gateway {
+    core: Arc<Core>,
+    port: String,
+    upstream: Upstream,
+    streams: Arc<Semaphore>,
+}
+
+pub(crate) fn bind() -> io::Result<TcpListener> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
+
+/// Serves on a thread of its own, so that no flood of calls can slow Stop, an action or the window.
+pub(crate) fn start(core: &Arc<Core>, listener: TcpListener) -> io::Result<()> {
+    let gateway = Arc::new(Gateway {
+        core: core.clone(),
+        port: listener.local_addr()?.port().to_string(),
+        upstream: Upstream::pooled(),
+        streams: Arc::new(Semaphore::new(STREAM_LIMIT)),
+    });
+    let shutdown = core.shutdown.clone();
+    let serve = move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(shutdown.run_until_cancelled(accept(gateway, listener))).unwrap_or(Ok(()))
+    };
+    thread::Builder::new().name("gateway".to_owned()).spawn(|| {
+        if let Err(error) = serve() {
+            tracing::error!("the gateway stopped: {error}");
+        }
+    })?;
+    Ok(())
+}
+
+async fn accept(gateway: Arc<Gateway>, listener: TcpListener) -> io::Result<()> {
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    let connections = Arc::new(Semaphore::new(CONNECTION_LIMIT));
+    while let Ok(place) = connections.clone().acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            tokio::time::sleep(ACCEPT_RETRY).await;
+            continue;
+        };
+        let gateway = gateway.clone();
+        tokio::spawn(async move {
+            serve(&gateway, stream).await;
+            drop(place);
+        });
+    }
+    Ok(())
+}
+
+async fn serve(gateway: &Gateway, stream: TcpStream) {
+    let answer = |request| async { Ok::<_, Infallible>(gateway.answer(request).await) };
+    // Either can fail only because the client has gone or does not speak HTTP.
+    let _ = stream.set_nodelay(true);
+    let _ = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(IDLE_TIMEOUT)
+        .max_buf_size(HEAD_BUFFER)
+        .serve_connection(TokioIo::new(stream), service_fn(answer))
+        .await;
+}

@@ -1,0 +1,145 @@
+//! The task that sees one plan through: its deadlines, its actions, and what it leaves behind.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use countersign_policy::lifecycle::Change;
+use countersign_policy::plan::WriteOutcome;
+use countersign_policy::{Error, Plan, PlanState};
+use countersign_protocol::review::Event;
+use jiff::{SignedDuration, Timestamp};
+use tokio::time::sleep;
+
+use super::change::store_again;
+use super::{Slot, anchor, change};
+use crate::{Core, actions, store};
+
+const PENDING_NOTICE: SignedDuration = SignedDuration::from_hours(1);
+const ACTIVE_NOTICE: SignedDuration = SignedDuration::from_mins(5);
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LAST_RETRY: Duration = Duration::from_secs(120);
+const SLEEP_CHECK: Duration = Duration::from_secs(15);
+
+pub(super) fn keep(core: &Arc<Core>, slot: Arc<Slot>) {
+    let owner = core.clone();
+    core.spawn(async move {
+        let (core, slot) = (&owner, &*slot);
+        let ending = async {
+            watch_deadlines(core, slot).await;
+            tokio::join!(persist(|| store_again(core, slot)), persist(|| release(core, slot)));
+        };
+        tokio::join!(ending, run_actions(core, slot));
+        // An agent's write that was under way at the end is left to finish.
+        let _ = slot.plan.subscribe().wait_for(|plan| !awaits_reply(plan)).await;
+        let id = slot.plan().id.clone();
+        persist(|| store::plans::close(&core.store, &id)).await;
+        core.plans.slots.write().remove(&id);
+    });
+}
+
+/// Timers stand still while the machine sleeps and deadlines do not, so while any plan is live
+/// this compares the two.
+pub(crate) async fn watch_for_sleep(core: Arc<Core>) {
+    let mut events = core.subscribe();
+    loop {
+        while core.plans.all_live().is_empty() {
+            // Any event will do, and so will having missed some.
+            let _ = events.recv().await;
+        }
+        let before = core.clock.now();
+        sleep(SLEEP_CHECK).await;
+        if core.clock.now().duration_since(before).unsigned_abs() > 2 * SLEEP_CHECK {
+            core.rights_changed();
+            core.emit(Event::Woke);
+        }
+    }
+}
+
+/// Returns when the plan has ended.
+async fn watch_deadlines(core: &Arc<Core>, slot: &Slot) {
+    let mut changes = core.rights.subscribe();
+    let mut announced: Option<Timestamp> = None;
+    loop {
+        let (plan, now) = (slot.plan(), core.clock.now());
+        if !plan.state.is_live() {
+            return;
+        }
+        let left = plan.expires_at.unwrap_or(now).duration_since(now);
+        let until_notice = left - notice(&plan);
+        let wait = if plan.is_overdue(now) {
+            if change(core, &plan.id, Change::Expire).await.is_ok() {
+                return;
+            }
+            FIRST_RETRY
+        } else if until_notice.is_positive() {
+            until_notice.unsigned_abs()
+        } else {
+            if std::mem::replace(&mut announced, plan.expires_at) != plan.expires_at {
+                core.emit(Event::ExpiresSoon { id: plan.id.clone() });
+            }
+            left.unsigned_abs()
+        };
+        let _ = tokio::time::timeout(wait, changes.changed()).await;
+    }
+}
+
+/// How long before its deadline the person hears of it.
+fn notice(plan: &Plan) -> SignedDuration {
+    match (plan.state, plan.access_until) {
+        (PlanState::Pending, _) => PENDING_NOTICE,
+        (_, Some(_)) => {
+            ACTIVE_NOTICE.min(SignedDuration::from_mins(plan.access_minutes.into()) / 4)
+        }
+        (_, None) => ACTIVE_NOTICE,
+    }
+}
+
+/// Returns when the plan has ended and no action is open.
+async fn run_actions(core: &Arc<Core>, slot: &Slot) {
+    let mut changes = slot.plan.subscribe();
+    loop {
+        let ready = changes.wait_for(|plan| !plan.state.is_live() || due_action(plan).is_some());
+        let Some(plan) = ready.await.ok().map(|plan| plan.clone()) else { return };
+        let Some(step) = due_action(&plan) else { return };
+        persist(|| core.unlock()).await;
+        actions::drive(core, plan.id.clone()).await;
+        if plan.steps.get(step).is_some_and(anchor::takes_value) {
+            forget_value(core, slot, step).await;
+        }
+        if due_action(&slot.plan()) == Some(step) {
+            // Its outcome could not be stored.
+            sleep(FIRST_RETRY).await;
+        }
+    }
+}
+
+fn due_action(plan: &Plan) -> Option<usize> {
+    let (index, step) = plan.current_step()?;
+    (step.action.is_some() && plan.state != PlanState::Pending).then_some(index)
+}
+
+/// A failure is made good when the plan ends.
+async fn forget_value(core: &Core, slot: &Slot, step: usize) {
+    let plan = slot.plan();
+    if plan.steps.get(step).is_some_and(|step| !step.state.is_open()) {
+        let _ = core.vault.delete(&anchor::value_name(&plan.id, step)).await;
+    }
+}
+
+async fn release(core: &Core, slot: &Slot) -> Result<(), Error> {
+    anchor::release(core, &slot.plan()).await
+}
+
+fn awaits_reply(plan: &Plan) -> bool {
+    let agent_steps = plan.steps.iter().filter(|step| step.action.is_none());
+    agent_steps.flat_map(|step| &step.writes).any(|write| write.outcome == WriteOutcome::Sent)
+}
+
+/// Tries until it works, less and less often.
+async fn persist<F: Future<Output = Result<(), Error>>>(attempt: impl Fn() -> F) {
+    let mut delay = FIRST_RETRY;
+    while attempt().await.is_err() {
+        sleep(delay).await;
+        delay = LAST_RETRY.min(delay * 2);
+    }
+}

@@ -1,0 +1,17 @@
+//! Plans put into words, for the review and for a post-mortem.
+
+mod differences;
+mod markdown;
+mod review;
+
+use countersign_policy::plan::Agent;
+
+pub(crate) use self::markdown::markdown;
+pub(crate) use self::review::review;
+
+/// An agent as the records name it. Its own name for itself is in quotes, so it cannot pass for
+/// the person or the app.
+pub(crate) fn agent_name(agent: &Agent) -> String {
+    let kind = if agent.sandbox.is_some() { "sandboxed agent" } else { "agent" };
+    agent.client.as_ref().map_or_else(|| kind.to_owned(), |client| format!("{kind} “{client}”"))
+}

@@ -1,0 +1,67 @@
+//! One plan's page, from stored data alone.
+
+use std::sync::Arc;
+
+use countersign_policy::registry::Registry;
+use countersign_policy::{Error, Plan, PlanState, Provider, Step};
+use countersign_protocol::review::{Escalation, Review};
+
+use super::differences::differences;
+use crate::status::scope_info;
+use crate::{Core, actions, controls, plans, resume};
+
+pub(crate) async fn review(core: &Arc<Core>, plan: Arc<Plan>) -> Result<Review, Error> {
+    let replaced = match &plan.replaces {
+        Some(id) => Some(plans::load(core, id).await?),
+        None => None,
+    };
+    let pending = plan.state == PlanState::Pending;
+    let agent_present = core.presence.is_attended(&plan.id);
+    let agents_turn = plan.state == PlanState::Active
+        && plan.current_step().is_some_and(|(_, step)| step.action.is_none());
+    Ok(Review {
+        escalations: escalations(&plan),
+        controls: controls::of(core, &plan),
+        differences: replaced.map(|old| differences(&old, &plan)).unwrap_or_default(),
+        values_needed: plans::values_needed(&plan),
+        window_only: plans::window_only(core, &plan).filter(|_| pending).map(Into::into),
+        blocked: (pending && core.is_paused())
+            .then(|| "All access is paused. Lift the pause to approve.".to_owned()),
+        agent_present,
+        resume_prompt: (agents_turn && !agent_present).then(|| resume::prompt(&plan)),
+        remedies: actions::remedies(&plan),
+        plan,
+    })
+}
+
+fn escalations(plan: &Plan) -> Vec<Escalation> {
+    let steps = plan.steps.iter().enumerate().filter(|(_, step)| step.needs_rights());
+    steps.filter_map(|(index, step)| escalation(plan, index, step)).collect()
+}
+
+fn escalation(plan: &Plan, index: usize, step: &Step) -> Option<Escalation> {
+    let target = step.target.clone()?;
+    let (registry, provider) = (Registry::get(), target.provider());
+    let mut added = step.scopes.clone();
+    added.retain(|scope| !scope.is_baseline());
+    let entries = added.iter().filter_map(|scope| registry.scope(provider, scope));
+    let agent_holds = step.action.is_none();
+    let baseline = match provider {
+        Provider::Vercel => "Read projects, deployments and logs, with secrets masked",
+        Provider::Github => "Read code, pull requests, issues and checks of baseline repositories",
+    };
+    let duration = match (agent_holds, plan.access_minutes) {
+        (true, 1) => "While this step runs, for at most a minute".to_owned(),
+        (true, minutes) => format!("While this step runs, for at most {minutes} minutes"),
+        (false, _) => "Once, for this action alone".to_owned(),
+    };
+    Some(Escalation {
+        step: index,
+        target,
+        baseline: baseline.to_owned(),
+        added: entries.map(|entry| scope_info(provider, entry)).collect(),
+        agent_holds,
+        duration,
+        allows: if agent_holds { registry.allowed_by(provider, &added) } else { Vec::new() },
+    })
+}

@@ -1,0 +1,146 @@
+//! Starting and stopping the service.
+
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use countersign_platform::private_folder;
+use countersign_policy::{Code, Error};
+use countersign_protocol::Home;
+use countersign_protocol::status::Health;
+use parking_lot::Mutex;
+use tokio::sync::{broadcast, watch};
+use tokio::time::timeout;
+
+use crate::accounts::Accounts;
+use crate::audit::{self, Journal};
+use crate::clock::Clock;
+use crate::settings::Choices;
+use crate::store::{Store, failed};
+use crate::upstream::Upstream;
+use crate::vault::{Keyring, Vault};
+use crate::{Core, Person, agent, gateway, plans, resume};
+
+const EVENT_BACKLOG: usize = 1024;
+/// How long starting or stopping waits for the keyring. History and Stop work without it.
+const KEYRING_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Config {
+    pub home: Home,
+    pub keyring: Keyring,
+    /// Whether this is the practice team.
+    pub demo: bool,
+    /// The `countersign` command, for resuming a plan in its sandbox.
+    pub program: PathBuf,
+}
+
+/// The running service. Dropping it stops its tasks without waiting for them.
+pub struct Service {
+    core: Arc<Core>,
+    lock: File,
+}
+
+impl Service {
+    /// Fails with `Code::AppUnavailable` if this instance is running already.
+    pub async fn start(config: Config) -> Result<Self, Error> {
+        let lock = take_lock(&config.home)?;
+        let listener = gateway::bind().map_err(cannot_listen)?;
+        let gateway_url = format!("http://{}", listener.local_addr().map_err(cannot_listen)?);
+        let service = Self { core: Arc::new(assemble(config, gateway_url).await?), lock };
+        let core = &service.core;
+
+        core.spawn(audit::keep_anchored(core.clone()));
+        plans::recover(core).await?;
+        // A failure shows in `status`, and whoever needs the keyring next tries again.
+        let _ = timeout(KEYRING_PATIENCE, core.unlock()).await;
+        core.spawn(plans::watch_for_sleep(core.clone()));
+        let owner = core.clone();
+        core.spawn(async move { resume::supervise(&owner).await });
+        gateway::start(core, listener).map_err(cannot_listen)?;
+        let socket = agent::listen(&core.home.socket()).map_err(cannot_listen)?;
+        core.spawn(agent::accept(core.clone(), socket));
+        Ok(service)
+    }
+
+    pub fn person(&self) -> Person {
+        Person { core: self.core.clone() }
+    }
+
+    /// Stores what is queued and lets go of the instance.
+    pub async fn shut_down(&self) {
+        let core = &self.core;
+        core.shutdown.cancel();
+        if let Err(error) = core.journal.flush().await {
+            tracing::warn!("the last records were not stored: {error}");
+        }
+        if core.lock.is_open() {
+            // An anchor that lags is no fault, and the next run moves it on.
+            let _ = timeout(KEYRING_PATIENCE, audit::drop_anchor(core)).await;
+        }
+        core.store.close().await;
+        // The lock goes with the process in any case.
+        let _ = self.lock.unlock();
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        self.core.shutdown.cancel();
+    }
+}
+
+async fn assemble(config: Config, gateway_url: String) -> Result<Core, Error> {
+    let Config { home, keyring, demo, program } = config;
+    let store = Store::open(&home.database()).await?;
+    let (clock, key) = (Arc::new(Clock::new()), Arc::default());
+    let events = broadcast::Sender::new(EVENT_BACKLOG);
+    Ok(Core {
+        journal: Journal::start(store.clone(), clock.clone(), Arc::clone(&key), events.clone())
+            .await?,
+        vault: Vault::new(keyring, home.keyring_service()),
+        accounts: Accounts::load(&store).await?,
+        choices: Choices::load(&home, &store).await?,
+        lock: Default::default(),
+        lookups: Default::default(),
+        plans: Default::default(),
+        passes: Default::default(),
+        sessions: Default::default(),
+        presence: Default::default(),
+        throttle: Default::default(),
+        upstream: Upstream::pooled(),
+        notifications: Mutex::new(Health { ok: false, detail: "not checked yet".to_owned() }),
+        rights: watch::Sender::new(()),
+        runtime: tokio::runtime::Handle::current(),
+        shutdown: Default::default(),
+        home,
+        demo,
+        program,
+        gateway_url,
+        clock,
+        store,
+        key,
+        events,
+    })
+}
+
+fn take_lock(home: &Home) -> Result<File, Error> {
+    for folder in [home.folder(), &home.socket_folder()] {
+        private_folder::create(folder)
+            .map_err(|error| failed(format!("{}: {error}", folder.display())))?;
+    }
+    let file = File::create(home.lock()).map_err(failed)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            let next = "Use `countersign open` to show its window.";
+            Err(Error::new(Code::AppUnavailable, "Countersign is running already", next))
+        }
+        Err(TryLockError::Error(error)) => Err(failed(error)),
+    }
+}
+
+fn cannot_listen(error: std::io::Error) -> Error {
+    let message = format!("Countersign could not listen for agents: {error}");
+    Error::new(Code::Failed, message, "Check that loopback is up and that its folder is writable.")
+}

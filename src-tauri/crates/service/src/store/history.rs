@@ -1,0 +1,78 @@
+//! Lists of plans, filtered and searched, the newest first.
+
+use countersign_policy::{Code, Error, Target};
+use countersign_protocol::listing::{PlanPage, PlanQuery};
+use sqlx::{QueryBuilder, Sqlite};
+
+use super::{Store, failed, search};
+
+const PAGE: u32 = 50;
+const PAGE_LIMIT: u32 = 500;
+const SEARCH_LIMIT: usize = 256;
+
+pub(crate) async fn page(store: &Store, query: &PlanQuery) -> Result<PlanPage, Error> {
+    let size = query.limit.unwrap_or(PAGE).clamp(1, PAGE_LIMIT);
+    let mut sql = select(query)?;
+    sql.push(" LIMIT ").push_bind(size + 1);
+    let mut rows: Vec<(i64, String)> =
+        sql.build_query_as().fetch_all(store.reader()).await.map_err(failed)?;
+    let more = rows.len() > size as usize;
+    rows.truncate(size as usize);
+    let plans = rows.iter().map(|(_, summary)| serde_json::from_str(summary).map_err(failed));
+    Ok(PlanPage {
+        plans: plans.collect::<Result<_, _>>()?,
+        next: rows.last().filter(|_| more).map(|(seq, _)| seq.cast_unsigned()),
+    })
+}
+
+/// Walks the narrowest index backwards, so that a page costs the same in a history of any length.
+fn select(query: &PlanQuery) -> Result<QueryBuilder<Sqlite>, Error> {
+    let words = query.search.as_deref().unwrap_or_default();
+    if words.chars().nth(SEARCH_LIMIT).is_some() {
+        let message = format!("a search has at most {SEARCH_LIMIT} characters");
+        return Err(Error::new(Code::TooLarge, message, "Search for fewer words."));
+    }
+    let pattern = search::pattern(words);
+    let target = query.target.as_deref().map(target_name).filter(|name| !name.is_empty());
+    let (from, seq) = match (&pattern, &target) {
+        (Some(_), _) => {
+            ("plan_search CROSS JOIN plans p ON p.seq = plan_search.rowid", "plan_search.rowid")
+        }
+        (None, Some(_)) => ("plan_targets t CROSS JOIN plans p ON p.seq = t.seq", "t.seq"),
+        (None, None) => ("plans p", "p.seq"),
+    };
+    let mut sql = QueryBuilder::new(format!("SELECT p.seq, p.summary FROM {from} WHERE true"));
+    match (pattern, target) {
+        (Some(pattern), target) => {
+            sql.push(" AND plan_search MATCH ").push_bind(pattern);
+            if let Some(name) = target {
+                sql.push(" AND EXISTS (SELECT 1 FROM plan_targets WHERE seq = p.seq AND name = ");
+                sql.push_bind(name).push(")");
+            }
+        }
+        (None, Some(name)) => {
+            sql.push(" AND t.name = ").push_bind(name);
+        }
+        (None, None) => {}
+    }
+    if let Some(state) = query.state {
+        sql.push(" AND p.state = ").push_bind(state.as_str());
+    }
+    // Plans are numbered in the order of their times, so a date is a bound on the number.
+    for (bound, test, order) in [(query.since, ">=", "ASC"), (query.until, "<=", "DESC")] {
+        let Some(time) = bound else { continue };
+        sql.push(format!(" AND {seq} {test} (SELECT seq FROM plans WHERE proposed_at {test} "));
+        sql.push_bind(time.as_millisecond());
+        sql.push(format!(" ORDER BY proposed_at {order}, seq {order} LIMIT 1)"));
+    }
+    if let Some(cursor) = query.cursor {
+        sql.push(format!(" AND {seq} < ")).push_bind(cursor.cast_signed());
+    }
+    sql.push(format!(" ORDER BY {seq} DESC"));
+    Ok(sql)
+}
+
+fn target_name(text: &str) -> String {
+    let name = text.parse::<Target>().map_or_else(|_| text.trim().to_owned(), String::from);
+    name.to_lowercase()
+}
