@@ -56,12 +56,26 @@ pub enum Command {
     Api(ApiArgs),
     /// Print a short-lived token that is good only at the gateway
     Pass(PassArgs),
+    /// Find out why a project's last release failed
+    Investigate {
+        /// The Vercel project, or the URL of one of its deployments
+        #[arg(value_name = "[TEAM/]PROJECT")]
+        project: String,
+        /// Propose the plan that the evidence supports, if there is one
+        #[arg(long)]
+        propose: bool,
+    },
     /// Propose, follow and stop plans
     #[command(subcommand)]
     Plan(PlanCommand),
     /// Export or verify the audit trail
     #[command(subcommand)]
     Audit(AuditCommand),
+    /// Serve the tools to an agent over standard input and output
+    Mcp {
+        #[command(subcommand)]
+        command: Option<McpCommand>,
+    },
     /// Print a shell's completion script
     #[command(hide = true)]
     Completions { shell: clap_complete::Shell },
@@ -132,6 +146,15 @@ pub enum AuditCommand {
     },
     /// Check that no record was edited, removed or reordered
     Verify,
+}
+
+#[derive(Subcommand)]
+pub enum McpCommand {
+    /// Add the server to an agent's settings
+    Install {
+        /// claude-code, claude-desktop, cursor, codex, vscode or gemini-cli
+        client: String,
+    },
 }
 
 #[derive(Args)]

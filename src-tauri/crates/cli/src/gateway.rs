@@ -8,6 +8,8 @@ use countersign_protocol::request::Pass;
 use http::{Method, StatusCode, header};
 use reqwest::Response;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use url::{Position, Url};
 
 use crate::connect;
@@ -69,6 +71,33 @@ impl Gateway {
             Err(_) => Ok(Reply::Failure { status, location, body }),
         }
     }
+
+    /// A read whose failure at the provider is an error too.
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
+        let provider = self.pass.provider.label();
+        let next = "Try again, or make the call yourself to see the whole reply.";
+        match self.send(Method::GET, path, None).await? {
+            Reply::Success(response) => {
+                serde_json::from_slice(&response.bytes().await.map_err(lost)?).map_err(|error| {
+                    let message = format!("{provider}'s reply was not understood: {error}");
+                    Error::new(Code::ReplyUnreadable, message, next)
+                })
+            }
+            Reply::Failure { status, body, .. } => {
+                let body: Value = serde_json::from_slice(&body).unwrap_or_default();
+                let said = body["error"]["message"].as_str().or(body["message"].as_str());
+                let said = said.map(|it| format!(": {}", quote(it))).unwrap_or_default();
+                let is_absent = status == StatusCode::NOT_FOUND;
+                let code = if is_absent { Code::NotFound } else { Code::ProviderFailed };
+                Err(Error::new(code, format!("{provider} answered {status}{said}"), next))
+            }
+        }
+    }
+
+    /// The slug of the Vercel team that the pass is for.
+    pub fn team(&self) -> Option<&str> {
+        self.pass.team.as_deref()
+    }
 }
 
 /// A request's body, once it is known to be JSON.
@@ -80,6 +109,12 @@ pub fn json_body(text: String) -> Result<String, Error> {
             Err(Error::bad_input(message, "Correct it and send it again."))
         }
     }
+}
+
+/// "Vercel answered 404 Not Found", and where a redirect points.
+pub fn describe_failure(provider: Provider, status: StatusCode, location: Option<&str>) -> String {
+    let location = location.map(|it| format!(", pointing to {it}")).unwrap_or_default();
+    format!("{} answered {status}{location}", provider.label())
 }
 
 /// A reply that broke off.

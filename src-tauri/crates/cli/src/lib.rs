@@ -2,12 +2,15 @@
 
 mod args;
 mod asker;
+mod brief;
 mod commands;
 pub mod connect;
 mod gateway;
 mod guidance;
 mod input;
 pub mod install;
+mod investigate;
+mod mcp;
 mod output;
 mod time;
 

@@ -13,6 +13,11 @@ static NETWORK: Pattern = Pattern::any(&[
     r"(?i)\b50[234] (?:Bad Gateway|Service Unavailable|Gateway Time-?out)|\b429 Too Many Requests",
 ]);
 
+static UNREACHABLE: Pattern = Pattern::any(&[
+    r"\b(?:ECONNREFUSED|ENOTFOUND|UND_ERR_CONNECT_TIMEOUT)\b",
+    r"(?i)fetch failed|can't reach database|too many (?:connections|clients)|connection refused",
+]);
+
 static MEMORY: Pattern = Pattern::any(&[r"(?i)out of memory|\bSIGKILL\b|^Killed$|exited with 137"]);
 
 static SOURCE: Pattern = Pattern::any(&[
@@ -65,6 +70,11 @@ pub fn cause(lines: &[String], index: usize) -> Cause {
 pub fn missing_variable(message: &str) -> Option<String> {
     let captures = UNSET.regex().captures(message)?;
     captures.iter().skip(1).flatten().next().map(|name| name.as_str().to_owned())
+}
+
+/// Whether a runtime error says that some other service did not answer.
+pub fn is_outage(message: &str) -> bool {
+    NETWORK.matches(message) || UNREACHABLE.matches(message)
 }
 
 fn cause_in(line: &str) -> Cause {

@@ -8,7 +8,7 @@ mod pattern;
 use countersign_policy::text;
 use serde_json::Value;
 
-pub use cause::{Cause, cause, missing_variable};
+pub use cause::{Cause, cause, is_outage, missing_variable};
 pub use compare::{Difference, differences};
 pub use failure::{context, first_error, first_new_error};
 

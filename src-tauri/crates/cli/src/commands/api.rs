@@ -22,8 +22,8 @@ pub async fn call(arguments: ApiArgs) -> Result<ExitCode, Error> {
         Reply::Success(response) => relay(response).await.map(|()| ExitCode::SUCCESS),
         Reply::Failure { status, location, body } => {
             let _ = print(&body)?;
-            let location = location.map(|it| format!(", pointing to {it}")).unwrap_or_default();
-            output::remark(&format!("error: {} answered {status}{location}", provider.label()));
+            let answer = gateway::describe_failure(provider, status, location.as_deref());
+            output::remark(&format!("error: {answer}"));
             Ok(ExitCode::from(output::FAILED))
         }
     }

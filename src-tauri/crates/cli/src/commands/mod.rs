@@ -3,6 +3,7 @@
 mod account;
 mod api;
 mod audit;
+mod investigate;
 mod manual;
 mod plan;
 mod plan_text;
@@ -14,9 +15,10 @@ use countersign_policy::Error;
 use countersign_protocol::Request;
 use serde_json::json;
 
-use crate::args::{AuditCommand, Command};
+use crate::args::{AuditCommand, Command, McpCommand};
 use crate::connect::ask;
 use crate::output::Output;
+use crate::{install, mcp};
 
 pub async fn run(command: Command, output: Output) -> Result<ExitCode, Error> {
     match command {
@@ -30,9 +32,16 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode, Error> {
         Command::Scopes => status::scopes(output).await,
         Command::Api(arguments) => api::call(arguments).await,
         Command::Pass(arguments) => api::pass(arguments).await,
+        Command::Investigate { project, propose } => {
+            investigate::run(&project, propose, output).await
+        }
         Command::Plan(command) => plan::run(command, output).await,
         Command::Audit(AuditCommand::Export { plan }) => audit::export(plan).await,
         Command::Audit(AuditCommand::Verify) => audit::verify(output).await,
+        Command::Mcp { command: None } => mcp::serve().await,
+        Command::Mcp { command: Some(McpCommand::Install { client }) } => {
+            output.show(&install::install(&client)?, ToString::to_string)
+        }
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::page(),
     }

@@ -1,0 +1,77 @@
+//! The `get_access` tool.
+
+use countersign_policy::registry::Registry;
+use countersign_policy::{Error, Provider, Target};
+use countersign_protocol::Request;
+use countersign_protocol::status::{Access, ScopeInfo};
+use serde_json::{Value, json};
+
+use super::arguments::Arguments;
+use crate::brief::without_blanks;
+use crate::connect::ask;
+
+const TARGETS_SHOWN: usize = 100;
+const ROUTES_SHOWN: usize = 20;
+
+pub async fn get(arguments: &Arguments) -> Result<Value, Error> {
+    let only: Option<Provider> = arguments.optional("provider", str::parse)?;
+    let mut access: Access = ask(&Request::Access).await?;
+    if let Some(provider) = only {
+        access.accounts.retain(|it| it.provider == provider);
+        access.targets.retain(|it| it.provider() == provider);
+        access.scopes.retain(|it| it.provider == provider);
+    }
+    Ok(match arguments.text("search") {
+        Some(keywords) => search(&keywords, only, &access.targets),
+        None => overview(&access),
+    })
+}
+
+fn overview(access: &Access) -> Value {
+    let accounts = access.accounts.iter();
+    let accounts =
+        accounts.map(|it| json!({ "name": it.name(), "user": it.user, "role": it.role }));
+    let (baseline, for_plans): (Vec<&ScopeInfo>, Vec<_>) =
+        access.scopes.iter().partition(|it| it.baseline);
+    let name = |it: &ScopeInfo| format!("{} {}", it.provider, it.scope);
+    let for_plans = for_plans.iter().map(|it| (name(it), json!(it.sentence)));
+    let next = if access.accounts.is_empty() {
+        Some("Nobody is signed in. Ask the person to run `countersign login vercel`.")
+    } else if access.paused {
+        Some("The person has paused all access. Only they can lift that.")
+    } else {
+        (access.targets.len() > TARGETS_SHOWN).then_some("There are more targets; use `search`.")
+    };
+    let mut reply = without_blanks(json!({
+        "targets": access.targets.iter().take(TARGETS_SHOWN).collect::<Vec<_>>(),
+        "baseline": baseline.into_iter().map(name).collect::<Vec<_>>(),
+        "scopes_for_plans": for_plans.collect::<Value>(),
+        "next": next,
+    }));
+    reply["accounts"] = accounts.collect();
+    reply
+}
+
+fn search(keywords: &str, only: Option<Provider>, targets: &[Target]) -> Value {
+    let mut routes = Registry::get().find_routes(keywords);
+    routes.retain(|route| only.is_none_or(|provider| route.provider == provider));
+    let shown = routes.iter().take(ROUTES_SHOWN).map(|route| {
+        without_blanks(json!({
+            "provider": route.provider,
+            "route": format!("{} {}", route.method, route.path),
+            "summary": route.summary,
+            "scopes": route.scopes,
+            "never_allowed": route.never,
+        }))
+    });
+    let words = keywords.trim().to_lowercase();
+    let targets = targets.iter().filter(|it| it.to_string().contains(&words)).take(TARGETS_SHOWN);
+    let next = match routes.len() {
+        0 => Some("No route has all those words; try fewer.".to_owned()),
+        1..=ROUTES_SHOWN => None,
+        total => Some(format!("{total} routes match; add a word to narrow them.")),
+    };
+    let mut reply = without_blanks(json!({ "targets": targets.collect::<Vec<_>>(), "next": next }));
+    reply["routes"] = shown.collect();
+    reply
+}
