@@ -1,4 +1,12 @@
-import { mount } from "svelte";
-import App from "./App.svelte";
+import "@fontsource-variable/inter/wght.css";
+import "@fontsource-variable/jetbrains-mono/wght.css";
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./styles/controls.css";
 
+import { mount } from "svelte";
+import App from "./app/App.svelte";
+import { applyTheme, savedTheme } from "./app/theme";
+
+applyTheme(savedTheme());
 mount(App, { target: document.body });

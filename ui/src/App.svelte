@@ -1,1 +1,0 @@
-<main><h1>Countersign</h1></main>

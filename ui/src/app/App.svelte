@@ -1,0 +1,87 @@
+<script lang="ts">
+  import { onMount } from "svelte";
+  import type { Overview } from "../bindings/Overview";
+  import HistoryScreen from "../history/HistoryScreen.svelte";
+  import { Listing } from "../history/listing.svelte";
+  import Failure from "../parts/Failure.svelte";
+  import Loading from "../parts/Loading.svelte";
+  import PlanScreen from "../plan/PlanScreen.svelte";
+  import FirstRun from "../settings/FirstRun.svelte";
+  import SettingsScreen from "../settings/SettingsScreen.svelte";
+  import { api } from "./api";
+  import Banners from "./Banners.svelte";
+  import { coalesce } from "./coalesce";
+  import ConfirmLogin from "./ConfirmLogin.svelte";
+  import { connect, onAppEvent } from "./events";
+  import Inbox from "./Inbox.svelte";
+  import { navigation } from "./navigation.svelte";
+  import { Task } from "./task.svelte";
+  import TopBar from "./TopBar.svelte";
+
+  let overview = $state.raw<Overview>();
+  // It outlasts the first sign-in, so that the person can go on to connect an agent.
+  let settingUp = $state(false);
+  const listing = new Listing(api.history);
+  const starting = new Task();
+  const reading = new Task();
+  const refresh = coalesce(() => reading.run(async () => (overview = await api.overview())));
+
+  async function start(): Promise<void> {
+    await connect();
+    const requested = await api.requestedPlan();
+    if (requested) navigation.open(requested);
+    overview = await api.overview();
+    settingUp = overview.status.accounts.length === 0;
+  }
+
+  onMount(() => void starting.run(start));
+
+  onAppEvent((event) => {
+    if (event.event === "plan") listing.noteChange(event.id);
+    if (event.event === "open" && event.id) {
+      const shown = overview?.live.find((plan) => plan.id === navigation.plan);
+      navigation.open(event.id, shown?.state === "pending");
+    }
+    if (event.event !== "timeline") refresh();
+  });
+</script>
+
+{#if overview}
+  {const { status, live, confirmations } = $derived(overview)}
+  <header>
+    <TopBar {status} />
+    <Banners {status} />
+    <Failure error={reading.error} retry={refresh} />
+  </header>
+  <main>
+    {#if navigation.plan}
+      {#key navigation.plan}
+        <PlanScreen id={navigation.plan} {status} />
+      {/key}
+    {:else if navigation.tab === "history"}
+      <HistoryScreen {listing} />
+    {:else if navigation.tab === "settings"}
+      <SettingsScreen {status} />
+    {:else if live.length === 0 && (settingUp || status.accounts.length === 0)}
+      <FirstRun {status} onfinish={() => (settingUp = false)} />
+    {:else}
+      <Inbox {live} />
+    {/if}
+  </main>
+  {#each confirmations.slice(0, 1) as confirmation (confirmation.id)}
+    <ConfirmLogin {confirmation} />
+  {/each}
+{:else if starting.error}
+  <main class="column"><Failure error={starting.error} retry={() => location.reload()} /></main>
+{:else}
+  <main><Loading /></main>
+{/if}
+
+<style>
+  main {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-height: 0;
+  }
+</style>

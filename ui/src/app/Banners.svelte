@@ -1,0 +1,51 @@
+<script lang="ts">
+  import type { Status } from "../bindings/Status";
+  import Failure from "../parts/Failure.svelte";
+  import GuardedButton from "../parts/GuardedButton.svelte";
+  import Icon from "../parts/Icon.svelte";
+  import { sentence } from "../text/words";
+  import { api } from "./api";
+  import { Task } from "./task.svelte";
+
+  const { status }: { status: Status } = $props();
+  const lifting = new Task();
+  const faults = $derived(
+    Object.entries({ Keyring: status.keyring, Storage: status.storage }).filter(([, it]) => !it.ok),
+  );
+</script>
+
+{#if status.demo}
+  <p class="banner row small" data-tone="accent">
+    <Icon name="flask" />
+    <span>
+      <strong>Practice.</strong> This team is made up. Nothing here touches a real account.
+    </span>
+  </p>
+{/if}
+{#if status.paused}
+  <div class="banner row" data-tone="caution" role="status">
+    <Icon name="pause" />
+    <p class="grow">
+      <strong>All access is paused.</strong> Agents can neither read nor write until you lift it.
+    </p>
+    <GuardedButton onpress={() => lifting.run(() => api.setPaused(false))}>
+      Lift the pause
+    </GuardedButton>
+  </div>
+  <Failure error={lifting.error} />
+{/if}
+{#each faults as [part, health] (part)}
+  <p class="banner row" data-tone="danger" role="alert">
+    <Icon name="danger" />
+    <span><strong>{part} problem.</strong> {sentence(health.detail)}</span>
+  </p>
+{/each}
+
+<style>
+  .banner {
+    padding: 4px var(--gutter);
+    border-bottom: 1px solid var(--line);
+    background: var(--tone-soft);
+    color: var(--tone);
+  }
+</style>

@@ -1,0 +1,124 @@
+<!-- What Countersign itself read about one action. -->
+<script lang="ts">
+  import type { Action } from "../bindings/Action";
+  import type { StepFacts } from "../bindings/StepFacts";
+  import AgentWords from "../parts/AgentWords.svelte";
+  import Card from "../parts/Card.svelte";
+  import Disclosure from "../parts/Disclosure.svelte";
+  import Icon from "../parts/Icon.svelte";
+  import Visible from "../parts/Visible.svelte";
+  import { list } from "../text/words";
+  import CommitLine from "./CommitLine.svelte";
+  import Comparison from "./Comparison.svelte";
+  import DeploymentFact from "./DeploymentFact.svelte";
+  import Files from "./Files.svelte";
+  import Log from "./Log.svelte";
+  import Unread from "./Unread.svelte";
+
+  const NAMES: Record<Action["type"], { title: string; deployment?: string }> = {
+    redeploy: { title: "The redeploy", deployment: "To build again" },
+    rollback: { title: "The rollback", deployment: "To roll back to" },
+    promote: { title: "The promotion", deployment: "To promote" },
+    cancel_deployment: { title: "The build to cancel", deployment: "To cancel" },
+    set_env: { title: "The variable" },
+    pull_request: { title: "The pull request" },
+  };
+
+  interface Props {
+    number: number;
+    action: Action;
+    facts: StepFacts;
+    /** Whether the plan is still to be decided, so that the facts describe the present. */
+    current: boolean;
+  }
+
+  const { number, action, facts, current }: Props = $props();
+  const { live, deployment, comparison, log, variable, pull_request: pull } = $derived(facts);
+  const unread = $derived(
+    Object.entries({
+      "The variable": variable,
+      "The repository": pull,
+      "The build log": log,
+      "The difference from what is live": comparison,
+    }),
+  );
+</script>
+
+<Card title="Step {number} · {NAMES[action.type].title}">
+  {#snippet aside()}<Icon name="shield" size={14} tone="good" /> Read by Countersign{/snippet}
+  <div class="divided">
+    {#if live || deployment}
+      <div class="deployments inset">
+        {#if live}<DeploymentFact
+            label={current ? "Live now" : "Live at review"}
+            fact={live}
+          />{/if}
+        {#if live && deployment}<span class="row muted"><Icon name="arrow" /></span>{/if}
+        {#if deployment}
+          <DeploymentFact label={NAMES[action.type].deployment ?? "Deployment"} fact={deployment} />
+        {/if}
+      </div>
+    {/if}
+    {#each unread as [what, fact] (what)}
+      {#if fact?.status === "unread"}
+        <div class="inset"><Unread {what} reason={fact.reason} /></div>
+      {/if}
+    {/each}
+    {#if variable?.status === "read"}
+      {const { name, creates, overwrites } = $derived(variable.value)}
+      <p class="inset row wrap">
+        <code><strong>{name}</strong></code>
+        {#if creates.length > 0}
+          <span class="badge" data-tone="good">New in {list(creates)}</span>
+        {/if}
+        {#if overwrites.length > 0}
+          <span class="badge" data-tone="caution">Overwritten in {list(overwrites)}</span>
+        {/if}
+      </p>
+    {/if}
+    {#if log?.status === "read"}<Log log={log.value} />{/if}
+    {#if comparison?.status === "read"}<Comparison comparison={comparison.value} />{/if}
+    {#if pull?.status === "read"}
+      {const { branch, base, base_commit, files } = $derived(pull.value)}
+      <p class="inset row wrap">
+        <span class="muted">New branch</span>
+        <code><Visible text={branch} /></code>
+        <span class="muted">into</span>
+        <code><Visible text={base} /></code>
+        <span class="muted">at</span>
+        <CommitLine commit={base_commit} />
+      </p>
+      <Files {files} />
+    {/if}
+    {#if action.type === "pull_request" && action.body}
+      <Disclosure bar>
+        {#snippet summary()}<AgentWords text="Description, written by the agent" />{/snippet}
+        <p class="body inset">{action.body}</p>
+      </Disclosure>
+    {/if}
+  </div>
+</Card>
+
+<style>
+  .deployments {
+    display: flex;
+    gap: 16px;
+  }
+
+  .body {
+    background: var(--agent-soft);
+    white-space: pre-wrap;
+    unicode-bidi: plaintext;
+  }
+
+  @media (width < 1000px) {
+    .deployments {
+      flex-direction: column;
+      gap: 10px;
+    }
+
+    .deployments > span {
+      display: none;
+    }
+  }
+</style>

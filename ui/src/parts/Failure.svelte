@@ -1,0 +1,16 @@
+<script lang="ts">
+  import type { AppError } from "../bindings/AppError";
+  import { sentence } from "../text/words";
+  import Notice from "./Notice.svelte";
+
+  const { error, retry }: { error: AppError | null; retry?: () => void } = $props();
+</script>
+
+{#if error}
+  <Notice tone="danger" icon="danger" title={sentence(error.message)}>
+    <p>{error.next}</p>
+    {#snippet actions()}
+      {#if retry}<button type="button" class="button" onclick={retry}>Try again</button>{/if}
+    {/snippet}
+  </Notice>
+{/if}

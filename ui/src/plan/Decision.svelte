@@ -1,0 +1,77 @@
+<script lang="ts">
+  import { untrack } from "svelte";
+  import { api } from "../app/api";
+  import { navigation } from "../app/navigation.svelte";
+  import { Task } from "../app/task.svelte";
+  import type { Review } from "../bindings/Review";
+  import GuardedButton from "../parts/GuardedButton.svelte";
+  import Icon from "../parts/Icon.svelte";
+  import TimeLeft from "../parts/TimeLeft.svelte";
+  import { count, list, sentence } from "../text/words";
+  import ActionBar from "./ActionBar.svelte";
+  import { isOpen } from "./headline";
+  import Reject from "./Reject.svelte";
+
+  const { review, values }: { review: Review; values: Record<number, string> } = $props();
+  const { plan, blocked, values_needed: needed } = $derived(review);
+  /** The revision that the person knows they are looking at. Only that one can be approved. */
+  let known = $state(untrack(() => (navigation.swapped ? undefined : plan.revision)));
+  const untyped = $derived(needed.filter((index) => !values[index]?.trim()));
+  let rejecting = $state(false);
+  const approving = new Task();
+
+  function approve(): void {
+    const typed = Object.fromEntries(needed.map((index) => [index, values[index] ?? ""]));
+    void approving.run(() => api.approve(plan.id, plan.revision, typed));
+  }
+
+  function acknowledge(): void {
+    known = plan.revision;
+    document.querySelector("h1")?.focus();
+  }
+</script>
+
+<ActionBar error={approving.error}>
+  <p id="decision" role="status">
+    {#if blocked}
+      <strong class="toned" data-tone="danger">{sentence(blocked)}</strong>
+    {:else if known !== plan.revision}
+      <strong class="toned" data-tone="caution">
+        {known ? "This plan changed while it was open." : "This is not the plan you had open."}
+      </strong>
+    {:else if untyped.length > 0}
+      <strong>Type the value in step {list(untyped.map((it) => `${it + 1}`))} to approve.</strong>
+    {:else}
+      One approval covers {count(plan.steps.filter(isOpen).length, "step")}, and you can stop at any
+      time.
+    {/if}
+  </p>
+  {#if known !== plan.revision}
+    <button class="button" onclick={acknowledge}>Review it from the top</button>
+  {:else if plan.expires_at}
+    <span class="muted fixed">Expires in <TimeLeft until={plan.expires_at} />.</span>
+  {/if}
+  {#snippet buttons()}
+    <button class="button" aria-haspopup="dialog" onclick={() => (rejecting = true)}>
+      Reject…
+    </button>
+  {/snippet}
+  {#snippet last()}
+    <!-- A new revision gets a new button, with neither the old one's focus nor its press. -->
+    {#key plan.revision}
+      <GuardedButton
+        primary
+        describedby="decision"
+        disabled={blocked !== null ||
+          known !== plan.revision ||
+          untyped.length > 0 ||
+          approving.busy}
+        onpress={approve}
+      >
+        <Icon name="check" />
+        {approving.busy ? "Approving…" : "Approve"}
+      </GuardedButton>
+    {/key}
+  {/snippet}
+</ActionBar>
+{#if rejecting}<Reject id={plan.id} onclose={() => (rejecting = false)} />{/if}

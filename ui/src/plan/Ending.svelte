@@ -1,0 +1,36 @@
+<script lang="ts">
+  import { api } from "../app/api";
+  import { Task } from "../app/task.svelte";
+  import type { Plan } from "../bindings/Plan";
+  import Icon from "../parts/Icon.svelte";
+  import { moment } from "../text/time";
+  import ActionBar from "./ActionBar.svelte";
+
+  const { plan }: { plan: Plan } = $props();
+  const exporting = new Task();
+  let exported = $state<string>();
+
+  async function copy(): Promise<void> {
+    await navigator.clipboard.writeText(await api.markdown(plan.id));
+    exported = "Copied as Markdown.";
+  }
+
+  async function save(): Promise<void> {
+    exported = `Saved as ${await api.exportMarkdown(plan.id)}`;
+  }
+</script>
+
+<ActionBar error={exporting.error}>
+  <p class={{ muted: !exported }} role="status">
+    {exported ?? `Ended ${plan.ended_at && moment(plan.ended_at)}. It holds no rights.`}
+  </p>
+  {#snippet buttons()}
+    <button class="button" onclick={() => exporting.run(copy)}>
+      <Icon name="copy" /> Copy Markdown
+    </button>
+    <button class="button" onclick={() => exporting.run(save)}>
+      <Icon name="download" /> Export
+    </button>
+  {/snippet}
+  {#snippet last()}<code class="muted">{plan.id}</code>{/snippet}
+</ActionBar>

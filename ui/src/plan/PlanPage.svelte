@@ -1,0 +1,98 @@
+<script lang="ts">
+  import { onMount } from "svelte";
+  import { api } from "../app/api";
+  import { Task } from "../app/task.svelte";
+  import type { Review } from "../bindings/Review";
+  import type { Status } from "../bindings/Status";
+  import StepEvidence from "../evidence/StepEvidence.svelte";
+  import Access from "./Access.svelte";
+  import AgentAccount from "./AgentAccount.svelte";
+  import { concernsOf } from "./concerns";
+  import Concerns from "./Concerns.svelte";
+  import Controls from "./Controls.svelte";
+  import Decision from "./Decision.svelte";
+  import Ending from "./Ending.svelte";
+  import PlanHeader from "./PlanHeader.svelte";
+  import PlanNotices from "./PlanNotices.svelte";
+  import Running from "./Running.svelte";
+  import Steps from "./Steps.svelte";
+  import Timeline from "./Timeline.svelte";
+
+  const { review, status }: { review: Review; status: Status } = $props();
+  const plan = $derived(review.plan);
+  const pending = $derived(plan.state === "pending");
+  const concerns = $derived(concernsOf(plan, status.demo));
+  /** What the person has typed for `set_env` steps, by index. It is kept nowhere else. */
+  let values = $state<Record<number, string>>({});
+  const rechecking = new Task();
+  const recheck = () => rechecking.run(() => api.recheck(plan.id));
+
+  onMount(() => {
+    if (pending) void recheck();
+  });
+
+  $effect(() => {
+    if (!pending) values = {};
+  });
+</script>
+
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls by keyboard) -->
+<div class="scroll" role="region" aria-label="The plan" tabindex="0">
+  <div class="page stack">
+    <PlanHeader {review} />
+    <PlanNotices {review} recheckError={rechecking.error} />
+    <div class="columns">
+      <div class="stack">
+        {#if pending}
+          <AgentAccount {plan} />
+          <Concerns title="What could go wrong" {concerns} />
+        {/if}
+        <Steps {review} bind:values checking={rechecking.busy} {recheck} />
+        {#if !pending}
+          <AgentAccount {plan} />
+          {#if concerns.length > 0}<Concerns title="Warnings at review" {concerns} />{/if}
+        {/if}
+        {#each plan.steps as { action }, index (index)}
+          {const facts = $derived(plan.facts.steps[index])}
+          {#if action && facts}
+            <StepEvidence number={index + 1} {action} {facts} current={pending} />
+          {/if}
+        {/each}
+      </div>
+      <div class="stack">
+        {#if pending}<Access {review} practice={status.demo} />{/if}
+        <Timeline id={plan.id} />
+        {#if !pending}<Access {review} practice={status.demo} />{/if}
+      </div>
+    </div>
+  </div>
+</div>
+<footer>
+  <Controls controls={review.controls} />
+  {#if pending}
+    <Decision {review} {values} />
+  {:else if plan.state === "active"}
+    <Running {plan} />
+  {:else}
+    <Ending {plan} />
+  {/if}
+</footer>
+
+<style>
+  .page {
+    max-width: 1480px;
+    margin: 0 auto;
+    padding: 14px var(--gutter) var(--gutter);
+  }
+
+  .columns {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr) clamp(270px, 32%, 420px);
+    gap: 12px;
+  }
+
+  footer {
+    border-top: 1px solid var(--line);
+    background: var(--surface);
+  }
+</style>

@@ -1,0 +1,43 @@
+<script lang="ts">
+  import { api } from "../app/api";
+  import { Task } from "../app/task.svelte";
+  import type { Account } from "../bindings/Account";
+  import Dialog from "../parts/Dialog.svelte";
+  import Failure from "../parts/Failure.svelte";
+  import Icon from "../parts/Icon.svelte";
+  import { PROVIDERS } from "../text/labels";
+
+  const { account }: { account: Account } = $props();
+  const { provider, team, user, role, sign_in, api_url } = $derived(account);
+  const name = $derived([PROVIDERS[provider], team?.slug].filter(Boolean).join(" · "));
+  const details = $derived([user, role?.toLowerCase(), sign_in === "oauth" ? "OAuth" : "token"]);
+  let asking = $state(false);
+  const signingOut = new Task();
+</script>
+
+<li class="inset row">
+  <Icon name={provider} />
+  <div class="grow">
+    <strong>{name}</strong>
+    <p class="small muted">{details.filter(Boolean).join(" · ")} · {api_url}</p>
+  </div>
+  <button class="button" aria-label="Sign out of {name}" onclick={() => (asking = true)}>
+    Sign out
+  </button>
+  {#if asking}
+    <Dialog title="Sign out of {name}?" oncancel={() => (asking = false)}>
+      <p>This ends the account's plans and passes. Your history stays.</p>
+      <Failure error={signingOut.error} />
+      {#snippet actions()}
+        <button class="button" onclick={() => (asking = false)}>Cancel</button>
+        <button
+          class="button danger"
+          disabled={signingOut.busy}
+          onclick={() => signingOut.run(() => api.logout(provider, team?.slug ?? null))}
+        >
+          Sign out
+        </button>
+      {/snippet}
+    </Dialog>
+  {/if}
+</li>

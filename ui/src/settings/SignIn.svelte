@@ -1,0 +1,102 @@
+<script lang="ts">
+  import { onDestroy } from "svelte";
+  import { api } from "../app/api";
+  import { Task } from "../app/task.svelte";
+  import type { LoginProgress } from "../bindings/LoginProgress";
+  import type { Provider } from "../bindings/Provider";
+  import Dialog from "../parts/Dialog.svelte";
+  import Disclosure from "../parts/Disclosure.svelte";
+  import Failure from "../parts/Failure.svelte";
+  import { PROVIDERS } from "../text/labels";
+  import SignInProgress from "./SignInProgress.svelte";
+  import TextField from "./TextField.svelte";
+
+  const HINTS: Record<Provider, { token: string; oauth: string }> = {
+    vercel: {
+      token: "Make one for your team at vercel.com/account/tokens.",
+      oauth: "Of an app registered in your team's settings. Vercel gives most apps no API access.",
+    },
+    github: {
+      token: "A fine-grained token that can write contents and pull requests.",
+      oauth: "Of a GitHub App or OAuth app that has the device flow turned on.",
+    },
+  };
+
+  const { provider, onclose }: { provider: Provider; onclose: () => void } = $props();
+  let oauth = $state(false);
+  const typed = $state({ token: "", team: "", apiUrl: "", issuer: "", clientId: "" });
+  let progress = $state.raw<LoginProgress>();
+  const signingIn = new Task();
+
+  async function onsubmit(event: SubmitEvent): Promise<void> {
+    event.preventDefault();
+    const login = {
+      provider,
+      token: oauth ? null : typed.token,
+      team: typed.team.trim() || null,
+      api_url: typed.apiUrl.trim() || null,
+      issuer: (oauth && typed.issuer.trim()) || null,
+      client_id: (oauth && typed.clientId.trim()) || null,
+      reads_per_minute: null,
+    };
+    progress = undefined;
+    if (await signingIn.run(() => api.login(login, (next) => (progress = next)))) onclose();
+  }
+
+  onDestroy(() => {
+    if (signingIn.busy) void api.cancelLogin();
+  });
+</script>
+
+<Dialog title="Sign in to {PROVIDERS[provider]}" oncancel={onclose}>
+  <form id="sign-in" class="stack" {onsubmit}>
+    {#if oauth}
+      <TextField
+        required
+        label="Client id"
+        hint={HINTS[provider].oauth}
+        bind:value={typed.clientId}
+      />
+    {:else}
+      <TextField
+        required
+        secret
+        label="Token"
+        hint={HINTS[provider].token}
+        bind:value={typed.token}
+      />
+    {/if}
+    {#if provider === "vercel"}
+      <TextField label="Team" hint="Needed only if you have several." bind:value={typed.team} />
+    {/if}
+    <Disclosure>
+      {#snippet summary()}<span class="muted">Another server</span>{/snippet}
+      <div class="server stack">
+        <TextField
+          label="API address"
+          hint="Your credential is sent there. Leave it empty for {PROVIDERS[provider]} itself."
+          bind:value={typed.apiUrl}
+        />
+        {#if oauth}<TextField label="OAuth issuer" bind:value={typed.issuer} />{/if}
+      </div>
+    </Disclosure>
+  </form>
+  {#if signingIn.busy}
+    <SignInProgress {progress} />
+  {:else}
+    <Failure error={signingIn.error} />
+  {/if}
+  {#snippet actions()}
+    <button class="link grow" disabled={signingIn.busy} onclick={() => (oauth = !oauth)}>
+      {oauth ? "Use a token instead" : "Use OAuth instead"}
+    </button>
+    <button class="button" onclick={onclose}>Cancel</button>
+    <button class="button primary" form="sign-in" disabled={signingIn.busy}>Sign in</button>
+  {/snippet}
+</Dialog>
+
+<style>
+  .server {
+    margin-top: 8px;
+  }
+</style>

@@ -1,0 +1,15 @@
+/** "1 file", "1,200 files". */
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** The app's messages start in lower case and have no full stop, to suit a terminal. */
+export function sentence(text: string): string {
+  const capitalised = text.charAt(0).toUpperCase() + text.slice(1);
+  return /[.!?…]$/.test(text) || text === "" ? capitalised : `${capitalised}.`;
+}
+
+/** "a, b and c". */
+export function list(items: string[]): string {
+  return new Intl.ListFormat("en-GB").format(items);
+}
