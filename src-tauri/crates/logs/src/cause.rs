@@ -4,7 +4,7 @@ use crate::failure::is_harmless;
 use crate::pattern::Pattern;
 
 /// An error's own lines: tools often give a heading first and the reason below it.
-const ERROR_LINES: usize = 4;
+const ERROR_LINES: usize = 5;
 
 static NETWORK: Pattern = Pattern::any(&[
     r"\b(?:E|ERR_)(?:TIMEDOUT|SOCKETTIMEDOUT|SOCKET_TIMEOUT|CONNRESET|AI_AGAIN|NETUNREACH)\b",
@@ -24,6 +24,7 @@ static SOURCE: Pattern = Pattern::any(&[
     r"Type error: |\berror (?:TS|ts\()[0-9]+|Module not found|Cannot find (?:module|package)",
     r"Syntax ?[Ee]rror|ModuleNotFoundError|ImportError|ReferenceError|[0-9]+:[0-9]+\s+Error:",
     r"(?i)(?:failed to|could not) resolve (?:import )?[\x22']|is not exported by|Transform failed",
+    r"Unexpected token \([0-9]+:[0-9]+\)",
 ]);
 
 static DEPENDENCIES: Pattern = Pattern::any(&[
@@ -35,7 +36,7 @@ static DEPENDENCIES: Pattern = Pattern::any(&[
 
 /// Each alternative captures the name. Without the word "variable" it needs a `_` to count.
 static UNSET: Pattern = Pattern::any(&[
-    r"(?i:missing|undefined|unset)(?i: required)? (?i:env(?:ironment)?[ .]?(?:var(?:iable)?s?)?)\W{0,4}([A-Z][A-Z0-9_]+)\b",
+    r"(?i:missing|undefined|unset)(?i: required)? (?i:env(?:ironment)?(?: var(?:iable)?s?)?)\W{1,4}([A-Z][A-Z0-9_]+)\b",
     r"(?i:env(?:ironment)? var(?:iable)? (?:not found|is missing|is not set))\W{1,4}([A-Z][A-Z0-9_]+)\b",
     r"(?i:env(?:ironment)? var(?:iable)?)\W{1,3}([A-Z][A-Z0-9_]+)\W{1,3}(?i:(?:is |was )?(?:missing|required|not (?:set|defined|found)|undefined|empty))",
     r"\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)\W{1,3}(?i:env(?:ironment)? var(?:iable)? )?(?i:(?:is |was )?(?:missing|required|not set|undefined)|must be (?:set|defined|provided))",

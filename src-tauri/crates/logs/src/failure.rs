@@ -43,7 +43,7 @@ static VERDICT: Pattern = Pattern::any(&[
 ]);
 
 static ERROR: Pattern = Pattern::any(&[
-    r"^(?:Uncaught |\[cause\]: )?\[?[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)",
+    r"^(?:Uncaught |\[cause\]: )?\[?[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|\] |$)",
     r"^(?:error|ERROR|fatal|FATAL ERROR|panic)(?:\[\w+\])?(?::|\s+[^\s=(])",
     r"^(?:[✘✖×] )?\[(?:ERROR|error)\]|^\[[\w:@/ -]+\] (?:ERROR|[A-Za-z]*Error:)|^[⨯✘❌×]",
     r"^npm (?:error|ERR!) |^ERR_PNPM_|^➤ YN00(?:01|09|16|18|28|35|41|82):",

@@ -6,6 +6,8 @@ mod evidence;
 mod github;
 mod report;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod text;
 mod vercel;
 
