@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use countersign_policy::{Plan, PlanId, Target};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::listing::PlanSummary;
@@ -91,7 +91,7 @@ pub struct Remedy {
     pub label: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 #[ts(export)]
 pub enum RemedyKind {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use countersign_platform::private_folder;
 use countersign_policy::{Code, Error};
 use countersign_protocol::Home;
+use countersign_protocol::review::Event;
 use countersign_protocol::status::Health;
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
@@ -39,6 +40,7 @@ pub struct Config {
 pub struct Service {
     core: Arc<Core>,
     lock: File,
+    events: broadcast::Receiver<Event>,
 }
 
 impl Service {
@@ -47,7 +49,8 @@ impl Service {
         let lock = take_lock(&config.home)?;
         let listener = gateway::bind().map_err(cannot_listen)?;
         let gateway_url = format!("http://{}", listener.local_addr().map_err(cannot_listen)?);
-        let service = Self { core: Arc::new(assemble(config, gateway_url).await?), lock };
+        let core = Arc::new(assemble(config, gateway_url).await?);
+        let service = Self { events: core.subscribe(), core, lock };
         let core = &service.core;
 
         core.spawn(audit::keep_anchored(core.clone()));
@@ -65,6 +68,11 @@ impl Service {
 
     pub fn person(&self) -> Person {
         Person { core: self.core.clone() }
+    }
+
+    /// The events since the start, when a command may already have asked for the window.
+    pub fn take_events(&mut self) -> broadcast::Receiver<Event> {
+        std::mem::replace(&mut self.events, self.core.subscribe())
     }
 
     /// Stores what is queued and lets go of the instance.

@@ -1,0 +1,287 @@
+//! What a notification says and offers. The words come from the facts, never from the agent.
+
+use std::cmp::Reverse;
+
+use countersign_policy::plan::WriteOutcome;
+use countersign_policy::text::{clip, line};
+use countersign_policy::{Error, Plan, PlanId, PlanState, StepState};
+use countersign_protocol::review::{Escalation, Review};
+use jiff::tz::TimeZone;
+
+const TITLE_LIMIT: usize = 120;
+const LINE_LIMIT: usize = 200;
+/// How many lines of one kind a notification lists before it counts the rest.
+const LISTED: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Card {
+    pub matter: Matter,
+    pub title: String,
+    pub body: String,
+    /// Review comes first, and is also what a click on the notification itself does.
+    pub buttons: Vec<Intent>,
+    pub lasting: bool,
+}
+
+/// What a card is news of. One that the person dismissed stays away until this changes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Matter {
+    Decision { plan: PlanId, revision: u64 },
+    Running,
+    Outcome,
+    Remark,
+}
+
+/// What a button does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Intent {
+    Review(Option<PlanId>),
+    Approve { plan: PlanId, revision: u64 },
+    Reject(PlanId),
+    Stop(Vec<PlanId>),
+}
+
+/// Why a live plan is brought up again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reminder {
+    ChatClosed,
+    ExpiresSoon,
+}
+
+impl Card {
+    /// A plan's card. There is none for a read-only plan, or one that was turned down.
+    pub fn of(review: &Review, reminder: Option<Reminder>) -> Option<Self> {
+        let plan = &review.plan;
+        let headline = changes(plan).next()?;
+        let reminder = reminder.and_then(|it| reminder_line(review, it));
+        match plan.state {
+            PlanState::Pending => Some(pending(review, reminder)),
+            PlanState::Active => Some(running(review, headline, reminder)),
+            PlanState::Rejected | PlanState::Replaced => None,
+            PlanState::Stopped if plan.approved_at.is_none() => None,
+            PlanState::Done => Some(outcome(plan, "Done", headline)),
+            PlanState::Failed => Some(outcome(plan, "Failed", headline)),
+            PlanState::Stopped => Some(outcome(plan, "Stopped", headline)),
+            PlanState::Expired => Some(outcome(plan, "Expired", headline)),
+        }
+    }
+
+    /// One card in place of many, given oldest first. It approves nothing.
+    pub fn of_several(cards: &[(&PlanId, &Card)]) -> Self {
+        let asking = || cards.iter().filter(|(_, card)| card.asks());
+        let running = cards.iter().filter(|(_, card)| card.matter == Matter::Running);
+        let running: Vec<PlanId> = running.map(|(id, _)| (*id).clone()).collect();
+        let (title, matter) = match (asking().next_back(), asking().count(), running.len()) {
+            (None, _, 0) => (format!("{} plans have ended", cards.len()), Matter::Outcome),
+            (None, _, count) => (format!("{count} plans are running"), Matter::Running),
+            (Some((_, newest)), count, 0) => {
+                (format!("{count} plans wait for your approval"), newest.matter.clone())
+            }
+            (Some((_, newest)), count, running) => {
+                let title = format!("Plans: {count} waiting for your approval, {running} running");
+                (title, newest.matter.clone())
+            }
+        };
+        let lines = listed(cards.iter().rev().map(|(_, card)| card.title.clone()).collect());
+        let mut buttons = vec![Intent::Review(None)];
+        buttons.extend((!running.is_empty()).then_some(Intent::Stop(running)));
+        let lasting = cards.iter().any(|(_, card)| card.lasting);
+        Self { lasting, ..Self::new(matter, &title, lines, buttons) }
+    }
+
+    /// Says why a click had no effect.
+    pub fn of_refusal(intent: &Intent, error: &Error) -> Self {
+        let title = match intent {
+            Intent::Review(_) => "The window could not be opened",
+            Intent::Approve { .. } => "Nothing was approved",
+            Intent::Reject(_) => "Nothing was rejected",
+            Intent::Stop(_) => "Stop did not take effect",
+        };
+        let buttons = vec![Intent::Review(intent.plans().first().cloned())];
+        let card = Self::new(Matter::Remark, title, vec![sentence(&error.message)], buttons);
+        Self { lasting: true, ..card }
+    }
+
+    /// A passing word with no buttons.
+    pub fn remark(title: &str, lines: Vec<String>) -> Self {
+        Self::new(Matter::Remark, title, lines, Vec::new())
+    }
+
+    /// Whether the card waits for the person's decision.
+    pub fn asks(&self) -> bool {
+        matches!(self.matter, Matter::Decision { .. })
+    }
+
+    fn new(matter: Matter, title: &str, lines: Vec<String>, buttons: Vec<Intent>) -> Self {
+        let lines: Vec<String> = lines.iter().map(|it| clip(&line(it), LINE_LIMIT)).collect();
+        Self {
+            lasting: matches!(matter, Matter::Decision { .. } | Matter::Running),
+            matter,
+            title: clip(&line(title), TITLE_LIMIT),
+            body: lines.join("\n"),
+            buttons,
+        }
+    }
+}
+
+impl Intent {
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Review(_) => "Review",
+            Self::Approve { .. } => "Approve",
+            Self::Reject(_) => "Reject",
+            Self::Stop(plans) if plans.len() > 1 => "Stop all",
+            Self::Stop(_) => "Stop",
+        }
+    }
+
+    pub fn plans(&self) -> &[PlanId] {
+        match self {
+            Self::Review(plan) => plan.as_slice(),
+            Self::Approve { plan, .. } | Self::Reject(plan) => std::slice::from_ref(plan),
+            Self::Stop(plans) => plans,
+        }
+    }
+}
+
+/// An error's message, which begins in lower case, as a sentence.
+pub fn sentence(message: &str) -> String {
+    let mut letters = message.trim_end_matches('.').chars();
+    // A plan's id keeps its case.
+    let first = letters.next().filter(|_| !message.starts_with("plan_"));
+    match first {
+        Some(first) => format!("{}{}.", first.to_uppercase(), letters.as_str()),
+        None => format!("{}.", message.trim_end_matches('.')),
+    }
+}
+
+fn pending(review: &Review, reminder: Option<String>) -> Card {
+    let plan = &review.plan;
+    let open = || plan.steps.iter().zip(&plan.facts.steps).filter(|(it, _)| it.state.is_open());
+    let mut steps = open().filter(|(step, _)| step.needs_rights()).map(|(_, it)| &it.summary);
+    let title = steps.next().map_or("A plan", String::as_str);
+    let warnings = open().flat_map(|(_, facts)| &facts.warnings);
+    let warning = warnings.min_by_key(|warning| Reverse(warning.risk));
+
+    let mut lines = vec![reminder.unwrap_or_else(|| "Waiting for your approval.".to_owned())];
+    lines.extend(plan.facts.changes.first().map(|change| format!("Changed: {change}")));
+    lines.extend(warning.map(|warning| format!("Warning: {}", warning.message)));
+    lines.extend(listed(steps.map(|summary| format!("Then: {summary}")).collect()));
+    lines.extend(listed(added_rights(review)));
+    lines.extend(review.blocked.iter().chain(&review.window_only).cloned());
+
+    let (id, revision) = (&plan.id, plan.revision);
+    let mut buttons = vec![Intent::Review(Some(id.clone()))];
+    if review.window_only.is_none() {
+        buttons.push(Intent::Approve { plan: id.clone(), revision });
+    }
+    buttons.push(Intent::Reject(id.clone()));
+    Card::new(Matter::Decision { plan: id.clone(), revision }, title, lines, buttons)
+}
+
+fn running(review: &Review, headline: &str, reminder: Option<String>) -> Card {
+    let plan = &review.plan;
+    let mut lines = Vec::from_iter(reminder);
+    if let Some((index, step)) = plan.current_step() {
+        let summary = plan.facts.steps.get(index).map(|facts| facts.summary.as_str());
+        let doing = match summary.filter(|it| step.needs_rights() && *it != headline) {
+            Some(summary) => summary,
+            None if step.action.is_some() => "Countersign is carrying it out.",
+            None => "It is the agent's turn.",
+        };
+        lines.push(format!("Step {} of {}: {doing}", index + 1, plan.steps.len()));
+    }
+    let buttons = vec![Intent::Review(Some(plan.id.clone())), Intent::Stop(vec![plan.id.clone()])];
+    Card::new(Matter::Running, &format!("Running: {headline}"), lines, buttons)
+}
+
+fn outcome(plan: &Plan, word: &str, headline: &str) -> Card {
+    let mut lines = Vec::new();
+    lines.extend(plan.ended_by.as_ref().map(|by| format!("Stopped by {by}.")));
+    lines.extend(plan.note.as_deref().map(sentence));
+    let mut results = Vec::new();
+    for (number, step) in (1..).zip(&plan.steps) {
+        let result = step.result.clone().unwrap_or_default();
+        results.extend(match (step.state, result.error, result.live) {
+            (StepState::Unknown, ..) => Some(format!("What became of step {number} is not known.")),
+            (StepState::Failed, Some(error), _) => Some(format!("Step {number} failed: {error}")),
+            (StepState::Failed, None, _) => Some(format!("Step {number} failed.")),
+            _ if result.building => Some(format!("The build of step {number} is still running.")),
+            (StepState::Done, _, Some(true)) => result.url.map(|url| format!("Live: {url}")),
+            (StepState::Done, _, Some(false)) => result.url.map(|url| format!("Not live: {url}")),
+            (StepState::Done, _, None) => result.url,
+            _ => None,
+        });
+    }
+    lines.extend(listed(results));
+    if plan.state != PlanState::Done {
+        lines.push(writes_line(plan));
+    }
+    lines.extend(plan.approved_at.map(|_| "The plan's rights have ended.".to_owned()));
+    let buttons = vec![Intent::Review(Some(plan.id.clone()))];
+    let card = Card::new(Matter::Outcome, &format!("{word}: {headline}"), lines, buttons);
+    Card { lasting: matches!(plan.state, PlanState::Failed | PlanState::Expired), ..card }
+}
+
+fn reminder_line(review: &Review, reminder: Reminder) -> Option<String> {
+    let plan = &review.plan;
+    let is_pending = plan.state == PlanState::Pending;
+    let needs_agent = plan.steps.iter().any(|it| it.state.is_open() && it.action.is_none());
+    let text = match reminder {
+        Reminder::ChatClosed if review.agent_present => return None,
+        Reminder::ChatClosed if is_pending => "The chat has closed. The plan still waits for you.",
+        Reminder::ChatClosed if needs_agent => "The chat has closed. Any chat can resume the plan.",
+        Reminder::ChatClosed => "The chat has closed. The plan goes on without it.",
+        Reminder::ExpiresSoon => {
+            let time = plan.expires_at?.to_zoned(TimeZone::system()).strftime("%H:%M");
+            let unless = if is_pending { " unless you decide" } else { "" };
+            return Some(format!("The plan expires at {time}{unless}."));
+        }
+    };
+    Some(text.to_owned())
+}
+
+/// The steps that change something, in the app's words.
+fn changes(plan: &Plan) -> impl Iterator<Item = &str> {
+    let steps = plan.steps.iter().zip(&plan.facts.steps);
+    steps.filter(|(step, _)| step.needs_rights()).map(|(_, facts)| facts.summary.as_str())
+}
+
+/// The agent's rights come first, and the riskiest of those, since a long list is cut.
+fn added_rights(review: &Review) -> Vec<String> {
+    let mut escalations: Vec<&Escalation> = review.escalations.iter().collect();
+    let risk = |it: &Escalation| it.added.iter().map(|scope| scope.risk).max();
+    escalations.sort_by_key(|it| Reverse((it.agent_holds, risk(it))));
+    let mut lines = Vec::new();
+    for escalation in escalations {
+        let scopes: Vec<&str> = escalation.added.iter().map(|it| it.scope.as_str()).collect();
+        let rights = format!("{} on {}", scopes.join(", "), escalation.target);
+        let text = match escalation.agent_holds {
+            true => format!("For {} min the agent gets {rights}", review.plan.access_minutes),
+            false => format!("Countersign uses {rights}"),
+        };
+        if !lines.contains(&text) {
+            lines.push(text);
+        }
+    }
+    lines
+}
+
+fn writes_line(plan: &Plan) -> String {
+    let outcomes = || plan.steps.iter().flat_map(|step| &step.writes).map(|write| write.outcome);
+    let landed = outcomes().filter(|it| *it == WriteOutcome::Landed).count();
+    match (landed, outcomes().filter(|it| it.is_uncertain()).count()) {
+        (0, 0) => "Nothing was changed.".to_owned(),
+        (1, 0) => "1 write landed.".to_owned(),
+        (_, 0) => format!("{landed} writes landed."),
+        (_, uncertain) => format!("Writes: {landed} landed, {uncertain} not confirmed."),
+    }
+}
+
+fn listed(mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > LISTED + 1 {
+        let rest = lines.split_off(LISTED).len();
+        lines.push(format!("… and {rest} more."));
+    }
+    lines
+}
