@@ -11,6 +11,7 @@ use countersign_protocol::request::Until;
 use http::Method;
 use jiff::Timestamp;
 
+use crate::demo::DemoArgs;
 use crate::output::Output;
 use crate::{input, time};
 
@@ -33,6 +34,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Play the story on a practice team; no real account or data is touched
+    Demo(DemoArgs),
     /// Show the window
     Open {
         /// The plan to show in it

@@ -5,6 +5,7 @@ mod asker;
 mod brief;
 mod commands;
 pub mod connect;
+mod demo;
 mod gateway;
 mod guidance;
 mod input;

@@ -22,6 +22,7 @@ use crate::{install, mcp};
 
 pub async fn run(command: Command, output: Output) -> Result<ExitCode, Error> {
     match command {
+        Command::Demo(arguments) => crate::demo::demo(arguments, output).await,
         Command::Open { id } => {
             ask::<()>(&Request::Open { plan: id.clone() }).await?;
             output.show(&json!({ "plan": id }), |_| "The window is open.".to_owned())
