@@ -1,0 +1,52 @@
+# On Debian and Ubuntu, each target first installs the system packages that it lacks.
+CARGO ?= cargo
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+# flaky-build, missing-variable or bad-release
+INCIDENT ?= flaky-build
+
+BUILD_PACKAGES := build-essential pkg-config libwebkit2gtk-4.1-dev libayatana-appindicator3-dev
+# A desktop with no screen. On a real one, dunst could take over its notifications.
+DESKTOP_PACKAGES := dbus dunst fonts-dejavu-core imagemagick openbox xauth xdotool xvfb
+TEST_PACKAGES := bubblewrap gnome-keyring webkit2gtk-driver
+SCREEN := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
+
+.PHONY: help build demo test check tools
+.NOTPARALLEL:
+
+help:
+	@echo "make demo    play the story on a practice team"
+	@echo "make test    run every check and test"
+	@echo "make check   run only the formatters, linters and type checks"
+
+build:
+	@scripts/install-packages $(BUILD_PACKAGES)
+	$(CARGO) build --locked
+
+demo: build
+ifneq ($(SCREEN),)
+	@$(TARGET_DIR)/debug/countersign demo $(INCIDENT)
+else
+	@scripts/install-packages $(DESKTOP_PACKAGES)
+	@scripts/virtual-demo $(TARGET_DIR)/debug $(TARGET_DIR)/demo $(INCIDENT)
+endif
+
+tools:
+	@scripts/install-packages $(BUILD_PACKAGES) $(DESKTOP_PACKAGES) $(TEST_PACKAGES)
+	@cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
+	@scripts/npm-install ui
+	@scripts/npm-install tests
+
+check: tools
+	$(CARGO) fmt --all --check
+	npm --prefix ui run --silent lint
+	npm --prefix ui run --silent check
+	npm --prefix tests run --silent lint
+	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+
+# The window's tests need a build that WebDriver can drive. All others run on the build that ships.
+test: check
+	npm --prefix ui run --silent test
+	rm -rf $(TARGET_DIR)/bindings
+	TS_RS_EXPORT_DIR=$(abspath $(TARGET_DIR))/bindings $(CARGO) test --locked --workspace --no-fail-fast
+	@diff -r ui/src/bindings $(TARGET_DIR)/bindings || { echo "ui/src/bindings is out of date: run \`cargo test export_bindings\`."; exit 1; }
+	$(CARGO) test --locked --workspace --features automation --test black_box window::
