@@ -2,4 +2,9 @@
 #![cfg(target_os = "linux")]
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod demo;
+mod keyring;
+mod notifications;
+mod shell;
+mod story;
 mod support;

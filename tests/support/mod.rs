@@ -15,6 +15,7 @@ mod commands;
 mod desktop;
 mod keyring;
 mod notifications;
+mod plain_service;
 pub mod plans;
 mod process;
 mod screen;
