@@ -10,7 +10,7 @@ use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 
 use crate::key::Key;
-use crate::{Core, audit, plans, settings};
+use crate::{Core, accounts, audit, plans, settings};
 
 type Attempt = Shared<BoxFuture<'static, Result<(), Error>>>;
 
@@ -56,5 +56,6 @@ async fn check(core: &Arc<Core>) -> Result<(), Error> {
         audit::drop_anchor(core).await?;
     }
     settings::check_against_keyring(core, key).await?;
+    accounts::verify(core).await;
     plans::check_against_keyring(core, key).await
 }

@@ -11,7 +11,7 @@ use http::{HeaderMap, Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Caller, Incoming, Reply, Role, refusal};
+use super::{Caller, Reply, Role, refusal};
 use crate::{Core, upstream};
 
 const MESSAGE_LIMIT: usize = 300;
@@ -52,7 +52,7 @@ impl Api {
             None => caller.credential(&permit).await?,
         };
         let upstream = &caller.core.upstream;
-        caller.read(upstream, &permit, &credential, HeaderMap::new(), Incoming::whole).await
+        caller.read_whole(upstream, &permit, &credential, HeaderMap::new()).await
     }
 
     /// A GET that succeeds, as JSON. A 404 is `Code::NotFound`.
@@ -75,6 +75,14 @@ impl Api {
 }
 
 impl Reply {
+    /// Whether the token itself is wrong, expired or revoked. Vercel says so with a 403.
+    pub fn refuses_token(&self) -> bool {
+        let flagged = |body: Value| body["error"]["invalidToken"] == true;
+        self.status == StatusCode::UNAUTHORIZED
+            || (self.status == StatusCode::FORBIDDEN
+                && serde_json::from_slice(&self.body).is_ok_and(flagged))
+    }
+
     /// The body of a success, or the provider's own account of the failure.
     pub fn json<T: DeserializeOwned>(&self, account: &Account) -> Result<T, Error> {
         if self.status.is_success() {

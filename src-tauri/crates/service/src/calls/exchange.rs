@@ -30,6 +30,26 @@ impl Caller {
         accounts::credential(&self.core, &self.account, permit.held_scopes()).await
     }
 
+    /// A read in one piece. It is sent once more if the provider has ended an OAuth token early.
+    pub async fn read_whole(
+        &self,
+        upstream: &Upstream,
+        permit: &Permit,
+        credential: &Secret,
+        headers: HeaderMap,
+    ) -> Result<Reply, Error> {
+        let reply =
+            self.read(upstream, permit, credential, headers.clone(), Incoming::whole).await?;
+        if !reply.refuses_token() || !accounts::distrust(&self.core, &self.account, credential) {
+            return Ok(reply);
+        }
+        let again = async {
+            let renewed = self.credential(permit).await?;
+            self.read(upstream, permit, &renewed, headers, Incoming::whole).await
+        };
+        Box::pin(again).await
+    }
+
     /// Sends a read, hands the reply to `receive`, and records the outcome.
     pub async fn read<T, F: Future<Output = Result<T, Error>>>(
         &self,

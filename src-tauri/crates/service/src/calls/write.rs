@@ -11,6 +11,7 @@ use http::{HeaderMap, Request, StatusCode};
 use hyper_util::client::legacy::connect::capture_connection;
 
 use super::{Caller, Incoming, Reply, recorded_path, refusal};
+use crate::accounts;
 use crate::plans::{self, Changed};
 use crate::upstream::{self, Upstream};
 
@@ -46,6 +47,9 @@ impl Caller {
                 Attempt { reply: Err(error), outcome: WriteOutcome::NotSent, status: None }
             }
         };
+        if reply.as_ref().is_ok_and(Reply::refuses_token) {
+            accounts::distrust(&self.core, &self.account, &credential);
+        }
         let status = status.map(|status| status.as_u16());
         let settle = Change::SettleWrite { step, write, outcome, status };
         if let Err(error) = plans::change_as(&self.core, plan, settle, self.actor()).await {

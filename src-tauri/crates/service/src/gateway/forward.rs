@@ -63,9 +63,10 @@ impl Gateway {
             let place = place.inspect_err(refused)?;
             return Box::pin(self.follow(caller, permit, &credential, headers, place)).await;
         }
-        let receive =
-            |incoming: calls::Incoming| async { reply::whole(caller, incoming.whole().await?) };
-        caller.read(&self.upstream, &permit, &credential, headers, receive).await
+        reply::whole(
+            caller,
+            caller.read_whole(&self.upstream, &permit, &credential, headers).await?,
+        )
     }
 
     async fn follow(

@@ -1,4 +1,5 @@
 //! The service in one process: real store, socket and gateway, the stand-in, and a mock keyring.
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod accounts;
 mod support;

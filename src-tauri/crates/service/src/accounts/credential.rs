@@ -1,0 +1,127 @@
+//! The token for one call: from memory, or else from the keyring or a refresh.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use countersign_policy::account::SignIn;
+use countersign_policy::{Account, Code, Error, Scope};
+use countersign_protocol::Secret;
+use jiff::Timestamp;
+
+use super::record::{Access, Failure, Keys};
+use super::{Slot, oauth, sign_in_again};
+use crate::Core;
+
+/// The token to send to `account`'s address. Where the OAuth server narrows, it holds only the
+/// baseline and `held_scopes`. This may wait, so the caller must decide the call again afterwards.
+pub(crate) async fn credential(
+    core: &Arc<Core>,
+    account: &Account,
+    held_scopes: &[Scope],
+) -> Result<Secret, Error> {
+    let slot = core.accounts.slot(&account.id)?;
+    let token = match in_memory(&slot, held_scopes, core.clock.now()) {
+        Some(token) => token,
+        None => {
+            // A refresh that stopped half-way would lose the rotated token.
+            let work = obtain(Arc::clone(core), Arc::clone(&slot), held_scopes.to_vec());
+            let token = core.to_the_end(work).await?;
+            core.accounts.slot(&account.id)?;
+            token
+        }
+    };
+    let known = slot.account.read();
+    if (known.provider, &known.api_url, &known.team)
+        != (account.provider, &account.api_url, &account.team)
+    {
+        let message = format!(
+            "the database's copy of {} had been changed, so nothing was sent",
+            known.name()
+        );
+        return Err(Error::new(Code::NotSignedIn, message, "It has been repaired: try again."));
+    }
+    Ok(token)
+}
+
+/// Notes that the provider refused `token`. True if a refresh may give a better one.
+pub(crate) fn distrust(core: &Core, account: &Account, token: &Secret) -> bool {
+    let Ok(slot) = core.accounts.slot(&account.id) else { return false };
+    for access in slot.tokens.write().values_mut() {
+        if access.renew_at.is_some() && access.token.expose() == token.expose() {
+            access.renew_at = Some(Timestamp::MIN);
+        }
+    }
+    account.sign_in == SignIn::Oauth
+}
+
+/// What a narrowed token is asked to hold: the baseline and `held`, as far as they are offered.
+pub(super) fn narrowed_scopes(offered: &BTreeSet<Scope>, held: &[Scope]) -> BTreeSet<Scope> {
+    offered.iter().filter(|scope| scope.is_baseline() || held.contains(scope)).cloned().collect()
+}
+
+fn in_memory(slot: &Slot, held: &[Scope], now: Timestamp) -> Option<Secret> {
+    let key = if slot.account.read().narrowed { held } else { &[] };
+    slot.tokens.read().get(key).filter(|it| it.is_fresh(now)).map(|it| it.token.clone())
+}
+
+async fn obtain(core: Arc<Core>, slot: Arc<Slot>, held: Vec<Scope>) -> Result<Secret, Error> {
+    let asked_at = Instant::now();
+    let mut keys = slot.keys.lock().await;
+    if let Some(token) = in_memory(&slot, &held, core.clock.now()) {
+        return Ok(token);
+    }
+    if let Some(failure) =
+        keys.last_failure.as_ref().filter(|it| it.at > asked_at && it.scopes == held)
+    {
+        return Err(failure.error.clone());
+    }
+    renew(&core, &slot, &mut keys, &held).await.inspect_err(|error| {
+        keys.last_failure =
+            Some(Failure { at: Instant::now(), scopes: held, error: error.clone() });
+    })
+}
+
+async fn renew(
+    core: &Arc<Core>,
+    slot: &Slot,
+    keys: &mut Keys,
+    held: &[Scope],
+) -> Result<Secret, Error> {
+    let record = keys.open(core, slot).await?;
+    let held = if record.account.narrowed { held } else { &[] };
+    let untried = held.is_empty() && !slot.tokens.read().contains_key(held);
+    let stored_is_fresh = untried && record.access.is_fresh(core.clock.now());
+    let refreshable = record.grant.as_mut().filter(|it| it.refresh_token.is_some());
+    // With nothing to refresh with, the stored token is all there is, and the provider judges it.
+    let Some(grant) = refreshable.filter(|_| !stored_is_fresh) else {
+        let renew_at = record.access.renew_at.filter(|_| stored_is_fresh);
+        return Ok(keep(slot, held, Access { renew_at, token: record.access.token.clone() }));
+    };
+
+    let wanted = grant.scopes.as_ref().filter(|_| record.account.narrowed).map(|granted| {
+        narrowed_scopes(&granted.difference(&slot.scopes.retired()).cloned().collect(), held)
+    });
+    let issued =
+        oauth::refresh(core, grant, wanted.as_ref()).await.map_err(|error| match error.code {
+            Code::NotSignedIn => sign_in_again(&record.account, &error.message),
+            _ => error,
+        })?;
+    let too_wide = wanted.is_some_and(|wanted| !issued.is_within(record.account.provider, &wanted));
+    if held.is_empty() && !too_wide {
+        record.access = issued.access.clone();
+    }
+    // The old refresh token is spent. The new one stays in memory until the keyring takes it.
+    keys.unsaved = true;
+    let record = keys.open(core, slot).await?;
+    if too_wide {
+        return Err(sign_in_again(&record.account, "its OAuth server no longer narrows tokens"));
+    }
+    Ok(keep(slot, held, issued.access))
+}
+
+fn keep(slot: &Slot, held: &[Scope], access: Access) -> Secret {
+    let token = access.token.clone();
+    slot.tokens.write().insert(held.to_vec(), access);
+    token
+}
