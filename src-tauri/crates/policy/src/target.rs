@@ -102,7 +102,7 @@ impl FromStr for Target {
                 }
                 (Provider::Github, [owner, repository]) => Some(Self::Repository {
                     owner: owner.clone(),
-                    name: name(repository.strip_suffix(".git").unwrap_or(repository))?,
+                    name: name(repository.trim_end_matches(".git"))?,
                 }),
                 _ => None,
             }

@@ -2,6 +2,8 @@
 
 mod action;
 mod fields;
+#[cfg(test)]
+mod tests;
 
 use serde_json::Value;
 

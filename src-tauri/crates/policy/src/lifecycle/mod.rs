@@ -1,12 +1,16 @@
 //! Every change that a plan can undergo, and when.
 
+#[cfg(test)]
+mod model;
+mod refusal;
+mod steps;
+
 use jiff::{SignedDuration, Timestamp};
 
-use crate::error::{Code, Error};
+use self::refusal::immovable;
+use crate::error::Error;
 use crate::facts::Facts;
-use crate::plan::{
-    Agent, Plan, PlanId, PlanState, Step, StepResult, StepState, Write, WriteOutcome,
-};
+use crate::plan::{Agent, Plan, PlanId, PlanState, StepResult, StepState, Write, WriteOutcome};
 use crate::proposal::Proposal;
 
 pub const PENDING_LIFETIME: SignedDuration = SignedDuration::from_hours(72);
@@ -119,21 +123,6 @@ impl Plan {
         self.state.is_live() && self.expires_at.is_none_or(|end| now >= end)
     }
 
-    /// Why the plan grants nothing at `now`, if it does not.
-    pub fn require_active(&self, now: Timestamp) -> Result<(), Error> {
-        if self.is_active_at(now) { Ok(()) } else { Err(self.unavailable(now)) }
-    }
-
-    /// Why the person cannot approve this revision, if they cannot.
-    pub fn require_approvable(&self, revision: u64, now: Timestamp) -> Result<(), Error> {
-        self.require_pending(now)?;
-        if revision != self.revision {
-            let message = "the plan has changed since it was shown, so nothing was approved";
-            return Err(Error::new(Code::PlanChanged, message, "Review it again."));
-        }
-        Ok(())
-    }
-
     fn undergo(&mut self, change: Change, now: Timestamp) -> Result<(), Error> {
         match change {
             Change::Approve { by, revision } => {
@@ -211,87 +200,6 @@ impl Plan {
         Ok(())
     }
 
-    fn move_step(
-        &mut self,
-        index: usize,
-        to: StepState,
-        note: Option<String>,
-        now: Timestamp,
-    ) -> Result<(), Error> {
-        self.require_current(index, now)?;
-        let step = self.step(index)?;
-        if step.action.is_some() {
-            let number = index + 1;
-            return Err(immovable(format!("step {number} is an action, which Countersign runs")));
-        }
-        step.note = note.or(step.note.take());
-        match to {
-            StepState::Running => self.start_step(index, now),
-            StepState::Done | StepState::Failed | StepState::Skipped => {
-                self.end_step(index, to, now)
-            }
-            StepState::Waiting | StepState::Unknown => {
-                Err(immovable("a step moves only to running, done, failed or skipped"))
-            }
-        }
-    }
-
-    fn end_action(
-        &mut self,
-        index: usize,
-        state: StepState,
-        result: StepResult,
-        now: Timestamp,
-    ) -> Result<(), Error> {
-        if !matches!(state, StepState::Done | StepState::Failed | StepState::Unknown) {
-            return Err(immovable("an action ends as done, failed or unknown"));
-        }
-        self.open_action(index)?.result = Some(result);
-        self.end_step(index, state, now)
-    }
-
-    fn record_write(&mut self, index: usize, write: Write, now: Timestamp) -> Result<(), Error> {
-        self.require_current(index, now)?;
-        let mut earlier = self.steps.iter().flat_map(|step| &step.writes);
-        if earlier.any(|it| it.digest == write.digest && it.outcome.is_uncertain()) {
-            return Err(Error::new(
-                Code::WriteUncertain,
-                "this write was sent before and its outcome is not known, so it is not sent again",
-                "Read the provider's state to find out what happened.",
-            ));
-        }
-        self.start_step(index, now)?;
-        self.step(index)?.writes.push(write);
-        Ok(())
-    }
-
-    fn start_step(&mut self, index: usize, now: Timestamp) -> Result<(), Error> {
-        let step = self.step(index)?;
-        step.state = StepState::Running;
-        step.started_at.get_or_insert(now);
-        if step.action.is_none() && step.needs_rights() && self.access_until.is_none() {
-            let until = after(now, SignedDuration::from_mins(self.access_minutes.into()));
-            (self.access_until, self.expires_at) = (Some(until), Some(until));
-        }
-        Ok(())
-    }
-
-    fn end_step(&mut self, index: usize, state: StepState, now: Timestamp) -> Result<(), Error> {
-        let step = self.step(index)?;
-        (step.state, step.ended_at, step.progress) = (state, Some(now), None);
-        if self.state != PlanState::Active {
-            return Ok(());
-        }
-        if matches!(state, StepState::Failed | StepState::Unknown) {
-            self.end(PlanState::Failed, now);
-        } else if self.is_overdue(now) && self.current_step().is_some() {
-            self.expire(now)?;
-        } else {
-            self.advance(now);
-        }
-        Ok(())
-    }
-
     fn advance(&mut self, now: Timestamp) {
         if self.current_step().is_none() {
             return self.end(PlanState::Done, now);
@@ -308,71 +216,9 @@ impl Plan {
             }
         }
     }
-
-    fn step(&mut self, index: usize) -> Result<&mut Step, Error> {
-        let count = self.steps.len();
-        self.steps.get_mut(index).ok_or_else(|| {
-            let number = index.saturating_add(1);
-            let message = format!("there is no step {number}; the plan has {count}");
-            Error::bad_input(message, "Steps count from 1.")
-        })
-    }
-
-    fn open_action(&mut self, index: usize) -> Result<&mut Step, Error> {
-        let is_current = self.current_step().is_some_and(|(current, _)| current == index);
-        let may_run = is_current && self.state != PlanState::Pending;
-        let step = Some(self.step(index)?).filter(|step| may_run && step.action.is_some());
-        step.ok_or_else(|| immovable("that step is not a current action"))
-    }
-
-    fn require_current(&mut self, index: usize, now: Timestamp) -> Result<(), Error> {
-        self.require_active(now)?;
-        let state = self.step(index)?.state.as_str();
-        match self.current_step() {
-            Some((current, _)) if current != index => Err(immovable(format!(
-                "step {} is {state}; only the current step, {}, can move",
-                index + 1,
-                current + 1
-            ))),
-            _ => Ok(()),
-        }
-    }
-
-    fn require_pending(&self, now: Timestamp) -> Result<(), Error> {
-        self.require(self.state == PlanState::Pending && !self.is_overdue(now), now)
-    }
-
-    fn require(&self, holds: bool, now: Timestamp) -> Result<(), Error> {
-        if holds { Ok(()) } else { Err(self.unavailable(now)) }
-    }
-
-    fn unavailable(&self, now: Timestamp) -> Error {
-        const PROPOSE: &str = "Propose a new plan if work remains.";
-        let (condition, next) = match self.state {
-            _ if self.is_overdue(now) => ("has expired".to_owned(), PROPOSE),
-            PlanState::Pending => ("is waiting for approval".to_owned(), "Wait for the decision."),
-            PlanState::Active => ("is already active".to_owned(), "Show the plan to follow it."),
-            PlanState::Done => ("is done, and its rights have ended".to_owned(), PROPOSE),
-            PlanState::Failed | PlanState::Expired => {
-                (format!("has {}", self.state.as_str()), PROPOSE)
-            }
-            PlanState::Rejected | PlanState::Stopped => {
-                (format!("was {}", self.state.as_str()), "Ask the person how to go on.")
-            }
-            PlanState::Replaced => {
-                let by = self.replaced_by.as_ref().map_or("another plan", PlanId::as_str);
-                (format!("was replaced by {by}"), "Use the replacement.")
-            }
-        };
-        Error::new(Code::PlanNotActive, format!("{} {condition}", self.id), next)
-    }
 }
 
 fn after(now: Timestamp, span: SignedDuration) -> Timestamp {
     // A deadline that cannot be written has already passed.
     now.checked_add(span).unwrap_or(now)
-}
-
-fn immovable(message: impl Into<String>) -> Error {
-    Error::new(Code::StepNotMovable, message, "Show the plan to see its current step.")
 }
