@@ -22,7 +22,10 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 const REPLY_LIMIT: usize = 32 << 20;
 
 /// Reading the system's certificates is slow, so it waits for the first https call.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds with only a C compiler"
+)]
 static SECURE: LazyLock<Result<HttpsConnector<HttpConnector>, String>> = LazyLock::new(|| {
     let builder = HttpsConnectorBuilder::new()
         .with_provider_and_platform_verifier(rustls::crypto::ring::default_provider());

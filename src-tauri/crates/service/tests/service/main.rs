@@ -2,4 +2,10 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod accounts;
+mod audit;
+mod gateway;
+mod history;
+mod plans;
+mod steps;
 mod support;
+mod tampering;

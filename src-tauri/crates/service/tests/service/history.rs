@@ -1,0 +1,91 @@
+//! Reading what happened, with the providers gone and nobody signed in.
+
+use countersign_policy::{PlanState, Provider};
+use countersign_protocol::listing::PlanQuery;
+use countersign_service::Via;
+use serde_json::json;
+
+use crate::steps::{look, redeploy};
+use crate::support::Rig;
+
+async fn titles(rig: &Rig, query: PlanQuery) -> Vec<String> {
+    rig.person.history(query).await.unwrap().plans.into_iter().map(|plan| plan.title).collect()
+}
+
+#[tokio::test]
+async fn search_ignores_case_and_accents_in_any_script() {
+    let rig = Rig::signed_out().await;
+    let all = [
+        "Déploiement échoué",
+        "本番環境の障害を修正",
+        "Straße Łódź",
+        "ΟΔΟΣ Ошибка",
+        "CI \"fix\" OR NOT*",
+    ];
+    for title in all {
+        rig.propose_json(json!({"request": "-", "title": title, "steps": [look()]})).await.unwrap();
+    }
+    let searches = [
+        (" ECHOUE  deploie", 0),
+        ("障害", 1),
+        ("修", 1),
+        ("本番環境", 1),
+        ("STRASSE lodz", 2),
+        ("οδός", 3),
+        ("ошибка", 3),
+        ("ci", 4),
+        ("\"fix\"", 4),
+        ("or NOT*", 4),
+    ];
+    for (search, expected) in searches {
+        let query = PlanQuery { search: Some(search.into()), ..PlanQuery::default() };
+        assert_eq!(titles(&rig, query).await, [all[expected]], "{search}");
+    }
+    let query = PlanQuery { search: Some("echoue NEAR( \" 障".into()), ..PlanQuery::default() };
+    assert!(titles(&rig, query).await.is_empty());
+}
+
+#[tokio::test]
+async fn history_is_filtered_paged_and_exported_offline_after_logout() {
+    let mut rig = Rig::new().await;
+    let proposal =
+        |title, step| json!({"request": "```\n<script>", "title": title, "steps": [step]});
+    let first = rig.propose_json(proposal("[first](x) | <b>", redeploy())).await.unwrap();
+    rig.approve(&first).await.unwrap();
+    rig.ended(&first.id).await;
+    let repository = json!({"title": "Read", "target": "github:acme/checkout"});
+    let second = rig.propose_json(proposal("second", repository)).await.unwrap();
+    rig.person.stop(&second.id, Via::Tray).await.unwrap();
+    rig.person.logout(Provider::Vercel, None).await.unwrap();
+    rig.demo.shut_down();
+    rig.restart().await;
+
+    let (all, one, two) = (PlanQuery::default, first.title.as_str(), "second");
+    let queries = [
+        (PlanQuery { state: Some(PlanState::Done), ..all() }, vec![one]),
+        (PlanQuery { target: Some("Vercel:acme".into()), ..all() }, vec![one]),
+        (PlanQuery { target: Some("https://github.com/acme/checkout".into()), ..all() }, vec![two]),
+        (
+            PlanQuery { target: Some("acme".into()), search: Some("script".into()), ..all() },
+            vec![two, one],
+        ),
+        (PlanQuery { since: Some(second.proposed_at), ..all() }, vec![two]),
+        (PlanQuery { until: Some(first.proposed_at), ..all() }, vec![one]),
+    ];
+    for (query, expected) in queries {
+        assert_eq!(titles(&rig, query.clone()).await, expected, "{query:?}");
+    }
+    let page = rig.person.history(PlanQuery { limit: Some(1), ..all() }).await.unwrap();
+    assert_eq!(page.plans[0].ended_by.as_deref(), Some("dana (tray)"));
+    assert_eq!(titles(&rig, PlanQuery { cursor: page.next, ..all() }).await, [one]);
+
+    let markdown = rig.person.markdown(&first.id).await.unwrap();
+    let expected = [
+        r"# \[first\](x) \| \<b\>",
+        "````\n```\n<script>\n````",
+        "by dana (window)",
+        "```diff",
+        "| write outcome | countersign | step 1 POST /v13/deployments",
+    ];
+    assert!(expected.iter().all(|part| markdown.contains(part)), "{markdown}");
+}
