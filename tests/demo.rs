@@ -20,7 +20,7 @@ async fn the_demo_waits_for_the_click_tells_the_outcome_and_leaves_nothing() {
     }
 
     let shown = desktop.notification_with_button("Approve").await;
-    assert!(shown.title.starts_with("Practice: Redeploy acme/storefront"), "{shown:#?}");
+    assert!(shown.title.starts_with("[Practice] Redeploy acme/storefront"), "{shown:#?}");
     desktop.press(&shown, "Approve").await;
     assert!(demo.read_to("The plan is done").await.contains("Approved by"));
     assert_eq!(demo.wait().await.code(), Some(0));

@@ -8,3 +8,4 @@ mod notifications;
 mod shell;
 mod story;
 mod support;
+mod tray;

@@ -84,7 +84,11 @@ impl Post {
         let keys =
             KeySet::new(&card.buttons).map_err(|error| io::Error::other(error.to_string()))?;
         let notice = Notice {
-            title: if self.demo { format!("Practice: {}", card.title) } else { card.title.clone() },
+            title: if self.demo {
+                format!("[Practice] {}", card.title)
+            } else {
+                card.title.clone()
+            },
             body: card.body.clone(),
             buttons: keys.buttons(),
             lasting: card.lasting,
@@ -103,7 +107,10 @@ fn health(has_buttons: io::Result<bool>) -> Health {
     let detail = match &has_buttons {
         Ok(true) => "Notifications work, with buttons.".to_owned(),
         Ok(false) => "This desktop's notifications have no buttons.".to_owned(),
-        Err(error) => format!("No notification service answers ({error})."),
+        Err(error) => {
+            tracing::warn!("no notification service answers: {error}");
+            "No notification service answers.".to_owned()
+        }
     };
     Health { ok: has_buttons.unwrap_or(false), detail }
 }
