@@ -1,0 +1,82 @@
+//! The tray's menu, as a desktop's panel reads and clicks it.
+
+use std::collections::HashMap;
+
+use tokio::sync::mpsc;
+use zbus::message::Header;
+use zbus::{Connection, OwnedObjectPath, OwnedVariant, Proxy, Variant, interface};
+
+use crate::support::{Desktop, eventually, plans, until};
+
+const WATCHER: &str = "org.kde.StatusNotifierWatcher";
+
+/// Takes each tray icon's name on the bus, and its path.
+struct Panel(mpsc::UnboundedSender<(String, String)>);
+
+#[interface(name = "org.kde.StatusNotifierWatcher")]
+impl Panel {
+    fn register_status_notifier_item(&self, path: String, #[zbus(header)] header: Header<'_>) {
+        self.0.send((header.sender().unwrap().to_string(), path)).unwrap();
+    }
+}
+
+struct Menu(Proxy<'static>);
+
+impl Menu {
+    async fn on(bus: &Connection) -> Self {
+        let (sender, mut icons) = mpsc::unbounded_channel();
+        bus.object_server().at("/StatusNotifierWatcher", Panel(sender)).await.unwrap();
+        bus.request_name(WATCHER).await.unwrap();
+        let (app, path) = eventually("a tray icon", async || icons.try_recv().ok()).await;
+        let icon = Proxy::new(bus, app.clone(), path, "org.kde.StatusNotifierItem").await.unwrap();
+        let menu: OwnedObjectPath = icon.get_property("Menu").await.unwrap();
+        Self(Proxy::new(bus, app, menu, "com.canonical.dbusmenu").await.unwrap())
+    }
+
+    /// Waits for an item whose label starts so, and gives its id.
+    async fn item(&self, label: &str) -> i32 {
+        eventually(label, async || {
+            let all = (Vec::<i32>::new(), vec!["label"]);
+            let items: Vec<(i32, HashMap<String, OwnedVariant>)> =
+                self.0.call("GetGroupProperties", &all).await.ok()?;
+            let fits =
+                |it: &OwnedVariant| <&str>::try_from(it).is_ok_and(|it| it.starts_with(label));
+            items.iter().find(|(_, item)| item.get("label").is_some_and(fits)).map(|(id, _)| *id)
+        })
+        .await
+    }
+
+    async fn click(&self, label: &str) {
+        let click = (self.item(label).await, "clicked", Variant::from(0), 0_u32);
+        self.0.call_noreply("Event", &click).await.unwrap();
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_tray_counts_stops_pauses_opens_and_quits() {
+    let desktop = Desktop::signed_in().await;
+    let menu = Menu::on(&desktop.bus().await).await;
+    menu.item("No plan waits").await;
+    let id = desktop.propose(&plans::agent_step("Tidy up")).await;
+    menu.item("1 plan waits").await;
+
+    desktop.approve(&id).await;
+    menu.click("Stop: ").await;
+    let stopped = desktop.plan_in_state(&id, "stopped").await;
+    assert!(stopped["ended_by"].as_str().unwrap().ends_with("(tray)"));
+
+    desktop.propose(&plans::redeploy()).await;
+    menu.item("1 plan waits").await;
+    menu.click("Pause all access").await;
+    desktop.notification("paused").await;
+    desktop.providers.clear_requests();
+    assert_eq!(desktop.run(&["api", "vercel", "GET", "/v2/user"]).await.code, Some(3));
+    assert!(desktop.providers.requests().is_empty());
+
+    desktop.run(&["plan", "stop", "--all"]).await.ok();
+    menu.item("No plan waits").await;
+    menu.click("Open Countersign").await;
+    desktop.window().await;
+    menu.click("Quit").await;
+    until("the app to end", || desktop.app_pid().is_none()).await;
+}
