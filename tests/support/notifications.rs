@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures_util::StreamExt;
 use parking_lot::Mutex;
@@ -26,6 +27,8 @@ pub struct Notification {
     pub buttons: Vec<(String, String)>,
     /// The app's name on the bus.
     pub sender: String,
+    /// When the app asked for it.
+    pub at: Instant,
     is_up: bool,
 }
 
@@ -37,7 +40,7 @@ struct Seen {
     /// Calls that wait for their id, by sender and serial number.
     asked: HashMap<(String, u32), Notification>,
     shown: Vec<Notification>,
-    pressed: Vec<String>,
+    pressed: HashMap<String, Instant>,
 }
 
 impl Notification {
@@ -68,6 +71,11 @@ impl Desktop {
         self.sightings.0.lock().shown.clone()
     }
 
+    /// The last few showings, the newest first.
+    pub fn recent_notifications(&self, count: usize) -> Vec<Notification> {
+        self.sightings.0.lock().shown.iter().rev().take(count).cloned().collect()
+    }
+
     /// Waits for a notification of the running app that contains this text.
     pub async fn notification(&self, text: &str) -> Notification {
         self.notification_where(&format!("a notification with {text:?}"), |it| it.says(text)).await
@@ -78,19 +86,19 @@ impl Desktop {
         self.notification_where(label, |it| it.labels().contains(&label)).await
     }
 
-    /// Presses a button through dunst's own menu.
-    pub async fn press(&self, notification: &Notification, label: &str) {
+    /// Presses a button through dunst's own menu, and gives the moment that dunst reported it.
+    pub async fn press(&self, notification: &Notification, label: &str) -> Instant {
         let key = notification.key(label).to_owned();
         std::fs::write(self.path("run/button"), format!("[{},{key}]\n", notification.id)).unwrap();
         // dunst ignores the request while its last menu is still closing.
         eventually(&format!("dunst to report {label}"), async || {
-            if self.sightings.0.lock().pressed.contains(&key) {
-                return Some(());
+            if let Some(at) = self.sightings.0.lock().pressed.get(&key) {
+                return Some(*at);
             }
             self.dunstctl(&["context"]).await;
             None
         })
-        .await;
+        .await
     }
 
     /// Presses Approve on the newest notification for this plan's change, and waits for the effect.
@@ -171,14 +179,24 @@ impl Seen {
                 let buttons = buttons.filter(|(key, _)| key != "default").collect();
                 let sender = header.sender()?.to_string();
                 let call = (sender.clone(), header.primary().serial_num().get());
-                let asked = Notification { id: 0, title, body, buttons, sender, is_up: true };
+                let asked = Notification {
+                    id: 0,
+                    title,
+                    body,
+                    buttons,
+                    sender,
+                    at: Instant::now(),
+                    is_up: true,
+                };
                 self.asked.insert(call, asked);
             }
             "NotificationClosed" => {
                 let (id, _): (u32, u32) = body.deserialize().ok()?;
                 self.take_down(|it| it == id);
             }
-            "ActionInvoked" => self.pressed.push(body.deserialize::<(u32, String)>().ok()?.1),
+            "ActionInvoked" => {
+                self.pressed.insert(body.deserialize::<(u32, String)>().ok()?.1, Instant::now());
+            }
             _ => {}
         }
         Some(())
