@@ -6,7 +6,7 @@
   import CodeText from "./CodeText.svelte";
 
   /** How many lines are shown on each side of the error until the person asks for the rest. */
-  const CONTEXT = 3;
+  const CONTEXT = 2;
 
   const { log }: { log: LogExcerpt } = $props();
   let whole = $state(false);

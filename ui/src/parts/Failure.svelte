@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { AppError } from "../bindings/AppError";
   import { sentence } from "../text/words";
+  import Message from "./Message.svelte";
   import Notice from "./Notice.svelte";
 
   const { error, retry }: { error: AppError | null; retry?: () => void } = $props();
@@ -8,7 +9,7 @@
 
 {#if error}
   <Notice tone="danger" icon="danger" title={sentence(error.message)}>
-    <p>{error.next}</p>
+    <p><Message text={error.next} /></p>
     {#snippet actions()}
       {#if retry}<button type="button" class="button" onclick={retry}>Try again</button>{/if}
     {/snippet}

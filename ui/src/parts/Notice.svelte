@@ -3,6 +3,7 @@
   import type { Tone } from "../text/labels";
   import Icon from "./Icon.svelte";
   import type { IconName } from "./icons";
+  import Message from "./Message.svelte";
 
   interface Props {
     tone: Tone;
@@ -19,7 +20,7 @@
   <div class="with-icon grow">
     <Icon name={icon} {tone} />
     <div class="grow">
-      <strong class="toned">{title}</strong>
+      <strong class="toned"><Message text={title} /></strong>
       {@render children?.()}
     </div>
   </div>

@@ -1,9 +1,11 @@
 <script lang="ts">
+  import Message from "./Message.svelte";
+
   const { items }: { items: string[] } = $props();
 </script>
 
 <ul>
-  {#each items as item, index (index)}<li>{item}</li>{/each}
+  {#each items as item, index (index)}<li><Message text={item} /></li>{/each}
 </ul>
 
 <style>

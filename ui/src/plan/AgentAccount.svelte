@@ -57,7 +57,8 @@
   dl {
     display: grid;
     grid-template-columns: max-content 1fr;
-    gap: 2px 14px;
+    gap: 0 14px;
+    line-height: 20px;
     margin-top: 4px;
   }
 

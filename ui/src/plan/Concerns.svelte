@@ -1,6 +1,7 @@
 <script lang="ts">
   import Card from "../parts/Card.svelte";
   import Icon from "../parts/Icon.svelte";
+  import Message from "../parts/Message.svelte";
   import { RISKS } from "../text/labels";
   import { count } from "../text/words";
   import type { Concern } from "./concerns";
@@ -21,7 +22,7 @@
       {const { icon, tone, label } = $derived(RISKS[risk])}
       <li class="with-icon">
         <Icon name={icon} {tone} {label} />
-        <span class={["grow", { grave: risk === "high" }]}>{message}</span>
+        <span class={["grow", { grave: risk === "high" }]}><Message text={message} /></span>
         {#if step}<span class="small muted fixed">Step {step}</span>{/if}
       </li>
     {:else}

@@ -5,6 +5,7 @@
   import Badge from "../parts/Badge.svelte";
   import Dialog from "../parts/Dialog.svelte";
   import Icon from "../parts/Icon.svelte";
+  import Message from "../parts/Message.svelte";
   import type { Look } from "../text/labels";
 
   const LOOKS: Record<ControlState, Look> = {
@@ -36,7 +37,7 @@
 {#if control}
   <Dialog title={control.name} oncancel={close}>
     <p class="row"><Badge look={LOOKS[control.state]} /> {control.summary}</p>
-    <p class="detail">{control.detail}</p>
+    <p class="detail"><Message text={control.detail} /></p>
     {#snippet actions()}<button class="button" onclick={close}>Close</button>{/snippet}
   </Dialog>
 {/if}

@@ -42,8 +42,7 @@
     {:else if untyped.length > 0}
       <strong>Type the value in step {list(untyped.map((it) => `${it + 1}`))} to approve.</strong>
     {:else}
-      One approval covers {count(plan.steps.filter(isOpen).length, "step")}, and you can stop at any
-      time.
+      Approving runs {count(plan.steps.filter(isOpen).length, "step")}. You can stop at any time.
     {/if}
   </p>
   {#if known !== plan.revision}

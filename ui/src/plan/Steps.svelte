@@ -47,10 +47,14 @@
           <p class="small words"><AgentWords text={step.title} /></p>
           <StepProgress id={plan.id} {index} {step} />
           {#if pending && step.action?.type === "set_env" && review.values_needed.includes(index)}
-            <label class="field small">
-              <span>Value of <code>{step.action.name}</code></span>
-              <input type="password" autocomplete="off" bind:value={values[index]} />
-              <span class="muted">It waits in your keyring. The agent never sees it.</span>
+            <label class="value row wrap small">
+              <span>Value of <code>{step.action.name}</code></span><input
+                class="grow"
+                type="password"
+                autocomplete="off"
+                placeholder="Kept in your keyring. The agent never sees it."
+                bind:value={values[index]}
+              />
             </label>
           {/if}
         </div>
@@ -87,8 +91,12 @@
     overflow: hidden;
   }
 
-  .field {
-    max-width: 420px;
-    margin-top: 6px;
+  .value {
+    margin-top: 4px;
+    font-weight: 500;
+  }
+
+  .value input {
+    flex-basis: 280px;
   }
 </style>

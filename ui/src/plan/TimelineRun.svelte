@@ -1,9 +1,10 @@
 <script lang="ts">
   import type { AuditRecord } from "../bindings/AuditRecord";
   import Icon from "../parts/Icon.svelte";
+  import Message from "../parts/Message.svelte";
   import Visible from "../parts/Visible.svelte";
   import { moment, timeOfDay } from "../text/time";
-  import { count } from "../text/words";
+  import { count, sentence } from "../text/words";
   import { lookOf, type Run } from "./timeline";
 
   const READS_AT_ONCE = 100;
@@ -17,10 +18,10 @@
 </script>
 
 {#snippet call({ method, path, status }: AuditRecord)}
-  <code class={{ "one-line": reads && !readsShown }}>
+  <code class={{ "one-line": reads && !readsShown }} title={path}>
     {#if status}<span class={{ toned: status >= 400 }} data-tone="danger">{status}</span>{/if}
     {method}
-    <Visible text={path ?? ""} />
+    <Visible text={path?.split("?")[0] ?? ""} />
   </code>
 {/snippet}
 
@@ -45,7 +46,9 @@
         Show more reads
       </button>
     {/if}
-    {#if latest.detail}<p class="detail small muted">{latest.detail}</p>{/if}
+    {#if latest.detail}<p class="detail small muted">
+        <Message text={sentence(latest.detail)} />
+      </p>{/if}
   </div>
 </li>
 

@@ -2,6 +2,7 @@
   import { Task } from "../app/task.svelte";
   import type { Preset } from "../bindings/Preset";
   import Failure from "../parts/Failure.svelte";
+  import Message from "../parts/Message.svelte";
   import TextField from "./TextField.svelte";
 
   interface Props {
@@ -35,5 +36,7 @@
 </p>
 <p class="small muted" role="status">
   {#if command !== stored}Not saved yet.{:else if stored}Saved.{/if}
-  {presets.find(({ value }) => value === command)?.detail ?? "It runs with no shell."}
+  <Message
+    text={presets.find(({ value }) => value === command)?.detail ?? "It runs with no shell."}
+  />
 </p>

@@ -6,6 +6,7 @@
   import type { Status } from "../bindings/Status";
   import Failure from "../parts/Failure.svelte";
   import Loading from "../parts/Loading.svelte";
+  import Message from "../parts/Message.svelte";
   import Notice from "../parts/Notice.svelte";
   import Title from "../parts/Title.svelte";
   import Accounts from "./Accounts.svelte";
@@ -44,7 +45,9 @@
           <Accounts accounts={status.accounts} />
           {#each status.bypasses as { tool, place, remedy }, index (index)}
             <Notice tone="caution" icon="caution" title="A {tool} login can skip the gateway">
-              <p>An agent outside the sandbox can use <code>{place}</code>. {remedy}</p>
+              <p>
+                An agent outside the sandbox can use <code>{place}</code>. <Message text={remedy} />
+              </p>
             </Notice>
           {/each}
         </Section>
