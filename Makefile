@@ -10,13 +10,15 @@ DESKTOP_PACKAGES := dbus dunst fonts-dejavu-core imagemagick openbox xauth xdoto
 TEST_PACKAGES := bubblewrap gnome-keyring webkit2gtk-driver
 SCREEN := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
 
-.PHONY: help build demo test check tools
+.PHONY: help build demo test check tools bench package
 .NOTPARALLEL:
 
 help:
 	@echo "make demo    play the story on a practice team"
 	@echo "make test    run every check and test"
 	@echo "make check   run only the formatters, linters and type checks"
+	@echo "make bench   measure speed and memory against baselines"
+	@echo "make package build a .deb"
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -50,3 +52,13 @@ test: check
 	TS_RS_EXPORT_DIR=$(abspath $(TARGET_DIR))/bindings $(CARGO) test --locked --workspace --no-fail-fast
 	@diff -r ui/src/bindings $(TARGET_DIR)/bindings || { echo "ui/src/bindings is out of date: run \`cargo test export_bindings\`."; exit 1; }
 	$(CARGO) test --locked --workspace --features automation --test black_box window::
+
+# PARTS picks some of: gateway reactions memory scale
+bench:
+	@scripts/install-packages $(BUILD_PACKAGES) $(DESKTOP_PACKAGES) $(TEST_PACKAGES) nginx-light wrk
+	$(CARGO) bench --locked --package countersign-app --bench bench -- $(PARTS)
+
+package:
+	@scripts/install-packages $(BUILD_PACKAGES)
+	$(CARGO) build --locked --release
+	@scripts/package $(TARGET_DIR)/release
