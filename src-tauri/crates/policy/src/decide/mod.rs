@@ -1,17 +1,46 @@
-//! The decision on each call.
-use crate::call::Call;
-use crate::{Account, AccountId, Code, Error, Plan, Scope};
-use bytes::Bytes;
-use http::Method;
-use jiff::Timestamp;
+//! The decision on each call: plan active, route registered, scope held, target matched.
+
+mod case;
+mod github;
+mod keys;
+mod lookup;
+mod permit;
+mod rights;
+mod vercel;
+
 use std::collections::BTreeSet;
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use self::case::{Case, Halt};
+pub use self::lookup::{Answer, Deployment, Lookup, Project, Repository};
+pub use self::permit::Permit;
+pub(crate) use self::permit::Reading;
+use crate::account::Account;
+use crate::call::{Call, ambiguous};
+use crate::error::{Code, Error};
+use crate::plan::Plan;
+use crate::registry::{Part, Registry, Route};
+use crate::scope::Scope;
+use crate::target::Provider;
+use crate::text::quote;
+
+/// On whose behalf a call is made.
 #[derive(Clone, Copy, Debug)]
 pub enum Authority<'a> {
+    /// An agent with no plan.
     Baseline,
+    /// An agent with the plan's pass.
     Plan(&'a Plan),
+    /// The app, carrying out the plan's current action.
     Action(&'a Plan),
+    /// The app's own reads. It never writes, and is never asked for a lookup.
     App,
 }
+
+/// Everything but the call that a decision depends on.
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
     pub account: &'a Account,
@@ -21,61 +50,96 @@ pub struct Context<'a> {
     pub answers: &'a [(Lookup, Answer)],
     pub now: Timestamp,
 }
+
 #[derive(Debug)]
 pub enum Verdict {
     Allow(Permit),
     Refuse(Error),
+    /// Answer this, and decide again.
     Ask(Lookup),
 }
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Lookup {
-    Project(String),
+
+pub fn decide(call: &Call, context: &Context) -> Verdict {
+    match permit(call, context) {
+        Ok(permit) => Verdict::Allow(permit),
+        Err(Halt::Refuse(error)) => Verdict::Refuse(error),
+        Err(Halt::Ask(lookup)) => Verdict::Ask(lookup),
+    }
 }
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
-    Missing,
+
+fn permit(call: &Call, context: &Context) -> Result<Permit, Halt> {
+    let step = rights::current_step(context)?;
+    let routes = routes(call, context.account)?;
+    let mut case = Case::open(call, context, step);
+    for route in &routes {
+        match call.provider {
+            Provider::Vercel => vercel::check(&mut case, route)?,
+            Provider::Github => github::check(&mut case, route)?,
+        }
+    }
+    // Routes that disagree about their reply get the plain, strict treatment.
+    let reply = routes.first().map(|it| it.terms.reply);
+    let reply = reply.filter(|first| routes.iter().all(|it| it.terms.reply == *first));
+    let scopes = step.iter().flat_map(|(_, step)| &step.scopes);
+    let held = scopes.filter(|it| !it.is_baseline() && !context.retired.contains(it));
+    Ok(Permit {
+        account: context.account.id.clone(),
+        method: call.method.clone(),
+        path_and_query: case.call.path_and_query(),
+        body: match &case.body {
+            Value::Null => Bytes::new(),
+            body => body.to_string().into(),
+        },
+        writes: call.writes(),
+        step: step.map(|(index, _)| index),
+        held_scopes: held.cloned().collect(),
+        on_web_host: routes.iter().all(|it| it.terms.web),
+        reading: Reading {
+            provider: call.provider,
+            reply: reply.unwrap_or_default(),
+            team: case.team().map(|team| team.id.clone()),
+            by_agent: case.by_agent(),
+        },
+        creates_branch: case.creates_branch,
+    })
 }
-#[derive(Debug)]
-pub struct Permit {
-    account: AccountId,
-    call: Call,
+
+/// The routes that the call matches: at least one, and none that is never allowed.
+fn routes(call: &Call, account: &Account) -> Result<Vec<&'static Route>, Error> {
+    let mut routes = Registry::get().matches(account.provider, &call.method, &call.path);
+    routes.retain(|route| route.provider == call.provider);
+    if routes.is_empty() {
+        let provider = account.provider.label();
+        let message = format!("{} is not a {provider} route that any scope allows", call.label());
+        let next = "Check the method and path; `countersign scopes` lists what can be done.";
+        return Err(Error::new(Code::RouteUnknown, message, next));
+    }
+    if let Some(reason) = routes.iter().find_map(|route| route.never.as_ref()) {
+        return Err(forbidden(call, reason));
+    }
+    routes.iter().try_for_each(|route| check_names(call, route))?;
+    Ok(routes)
 }
-pub fn decide(_call: &Call, _context: &Context) -> Verdict {
-    Verdict::Refuse(Error::new(
-        Code::RouteUnknown,
-        "no route is registered",
-        "Use a registered route.",
-    ))
+
+/// Only a file's path or a git reference may hold slashes and unusual characters.
+fn check_names(call: &Call, route: &Route) -> Result<(), Error> {
+    let single = route.parts.iter().take_while(|it| !matches!(it, Part::Many(_))).count();
+    if call.escaped_slash.is_some_and(|at| at < single) {
+        return Err(ambiguous(format!("{} has an escaped slash in a name", call.label())));
+    }
+    match call.path.iter().take(single).find(|segment| !is_plain_name(segment)) {
+        Some(name) => Err(ambiguous(format!("{} is not a usable name or id", quote(name)))),
+        None => Ok(()),
+    }
 }
-impl Permit {
-    pub fn account(&self) -> &AccountId {
-        &self.account
-    }
-    pub fn method(&self) -> &Method {
-        &self.call.method
-    }
-    pub fn path_and_query(&self) -> &str {
-        &self.call.path
-    }
-    pub fn body(&self) -> &Bytes {
-        &self.call.body
-    }
-    pub fn writes(&self) -> bool {
-        true
-    }
-    pub fn step(&self) -> Option<usize> {
-        None
-    }
-    pub fn held_scopes(&self) -> &[Scope] {
-        &[]
-    }
-    pub fn creates_branch(&self) -> Option<&str> {
-        None
-    }
-    pub fn on_web_host(&self) -> bool {
-        false
-    }
-    pub fn streams(&self) -> bool {
-        false
-    }
+
+fn is_plain_name(name: &str) -> bool {
+    name.bytes().any(|byte| byte != b'.')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-:@*".contains(&byte))
+}
+
+/// The refusal of something that no plan can allow.
+fn forbidden(call: &Call, reason: &str) -> Error {
+    let message = format!("no plan can allow this {}: {reason}", call.label());
+    Error::new(Code::RouteForbidden, message, "If it must be done, ask the person to do it.")
 }

@@ -1,0 +1,61 @@
+//! What a decision may need to know that only a provider, or the settings, can say.
+
+use jiff::Timestamp;
+
+/// A question for the service. Every name in one is safe in a URL's path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Lookup {
+    /// A Vercel project, by id or name.
+    Project(String),
+    /// A Vercel deployment, by id or host name.
+    Deployment(String),
+    /// The name of a project's environment variable.
+    Variable { project: String, id: String },
+    /// A GitHub repository, as `repos/OWNER/REPO` or `repositories/ID`.
+    Repository(String),
+    /// Whether the baseline covers `owner/repo`, given in lower case.
+    InBaseline(String),
+    /// Whether `commit` has the workflows that the head of `branch` has.
+    /// For a `new` branch, the head of any other branch will do too.
+    KeepsWorkflows { repository: String, commit: String, branch: String, new: bool },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// It does not exist, or the account cannot see it.
+    Missing,
+    Project(Project),
+    Deployment(Deployment),
+    Variable {
+        name: String,
+    },
+    Repository(Repository),
+    Yes,
+    No,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Project {
+    pub id: String,
+    /// The owner's id, where the provider names it.
+    pub team: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Deployment {
+    pub id: String,
+    pub name: String,
+    pub project: Option<String>,
+    pub team: Option<String>,
+    /// Whether it was built for production.
+    pub production: bool,
+    pub created_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repository {
+    pub id: String,
+    /// `Owner/Repo`, as GitHub spells it.
+    pub name: String,
+    pub default_branch: String,
+}

@@ -1,0 +1,83 @@
+//! The proof that a call was allowed.
+
+use bytes::Bytes;
+use http::Method;
+
+use crate::account::AccountId;
+use crate::registry::Reply;
+use crate::scope::Scope;
+use crate::target::Provider;
+
+/// A call exactly as it may be sent. Only [`decide`](super::decide) makes one.
+#[derive(Debug)]
+pub struct Permit {
+    pub(super) account: AccountId,
+    pub(super) method: Method,
+    pub(super) path_and_query: String,
+    pub(super) body: Bytes,
+    pub(super) writes: bool,
+    pub(super) step: Option<usize>,
+    pub(super) held_scopes: Vec<Scope>,
+    pub(super) creates_branch: Option<String>,
+    pub(super) on_web_host: bool,
+    pub(crate) reading: Reading,
+}
+
+/// What masking must know of a call.
+#[derive(Clone, Debug)]
+pub(crate) struct Reading {
+    pub provider: Provider,
+    pub reply: Reply,
+    /// The id of the account's team, once it is known.
+    pub team: Option<String>,
+    /// Whether the reply goes to an agent, not to the app.
+    pub by_agent: bool,
+}
+
+impl Permit {
+    pub fn account(&self) -> &AccountId {
+        &self.account
+    }
+
+    pub fn method(&self) -> &Method {
+        &self.method
+    }
+
+    pub fn path_and_query(&self) -> &str {
+        &self.path_and_query
+    }
+
+    /// JSON, or empty.
+    pub fn body(&self) -> &Bytes {
+        &self.body
+    }
+
+    pub fn writes(&self) -> bool {
+        self.writes
+    }
+
+    /// The step that the call is made for.
+    pub fn step(&self) -> Option<usize> {
+        self.step
+    }
+
+    /// That step's scopes beyond the baseline.
+    pub fn held_scopes(&self) -> &[Scope] {
+        &self.held_scopes
+    }
+
+    /// The branch that belongs to the plan once this call has landed.
+    pub fn creates_branch(&self) -> Option<&str> {
+        self.creates_branch.as_deref()
+    }
+
+    /// Whether it goes to the provider's web host, not its API host.
+    pub fn on_web_host(&self) -> bool {
+        self.on_web_host
+    }
+
+    /// Whether the reply may be an endless stream of lines.
+    pub fn streams(&self) -> bool {
+        self.reading.reply == Reply::Log
+    }
+}

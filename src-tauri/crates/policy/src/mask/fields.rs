@@ -1,0 +1,102 @@
+//! Secrets that are known by the field that holds them.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use crate::decide::Reading;
+use crate::registry::Reply;
+use crate::target::Provider;
+
+/// What a JSON value holds, given the keys that lead to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Holds {
+    Nothing,
+    /// A secret, if it is a string.
+    Text,
+    /// Secrets in every string, however deep.
+    Strings,
+    /// Secrets as its keys.
+    Keys,
+    /// Deploy hooks, whose `id` is the secret end of their `url`.
+    Hooks,
+    /// Variables: a map from names to values, or a list of names, `NAME=value` or records.
+    Variables,
+    /// A file in base64.
+    File,
+}
+
+const VERCEL: [(&str, Holds); 28] = [
+    ("deployHooks", Holds::Hooks),
+    ("deployHook", Holds::Hooks),
+    ("protectionBypass", Holds::Keys),
+    ("env", Holds::Variables),
+    ("value", Holds::Strings),
+    ("legacyValue", Holds::Strings),
+    ("vsmValue", Holds::Strings),
+    ("encryptedValue", Holds::Strings),
+    ("decryptedValue", Holds::Strings),
+    ("headers", Holds::Strings),
+    ("inviteCode", Holds::Text),
+    ("secret", Holds::Text),
+    ("clientSecret", Holds::Text),
+    ("deploymentSecret", Holds::Text),
+    ("signingSecret", Holds::Text),
+    ("webhookSecret", Holds::Text),
+    ("password", Holds::Text),
+    ("token", Holds::Text),
+    ("accessToken", Holds::Text),
+    ("bearerToken", Holds::Text),
+    ("gitAccessToken", Holds::Text),
+    ("oidcToken", Holds::Text),
+    ("refreshToken", Holds::Text),
+    ("sysToken", Holds::Text),
+    ("verificationToken", Holds::Text),
+    ("apiKey", Holds::Text),
+    ("keyValue", Holds::Text),
+    ("tokenValue", Holds::Text),
+];
+const GITHUB: [(&str, Holds); 1] = [("temp_clone_token", Holds::Text)];
+
+/// The ways in which JSON can spell a printable ASCII character without writing it.
+const ESCAPES: [&str; 7] = [r"\u002", r"\u003", r"\u004", r"\u005", r"\u006", r"\u007", r"\/"];
+
+#[expect(clippy::expect_used, reason = "a few short constants cannot pass the library's limits")]
+static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let keys = VERCEL.iter().chain(&GITHUB).map(|(key, _)| format!("{key}\""));
+    let signs = keys.chain(ESCAPES.map(String::from));
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(signs).expect("a small set")
+});
+
+/// False only if the text has no secret field and no escape that could hide a secret.
+pub(super) fn may_be_in(text: &str) -> bool {
+    SIGNS.is_match(text)
+}
+
+/// Whether text that is not JSON has a secret field's name in it, in quotes or unmistakably.
+pub(super) fn are_named_in(text: &str) -> bool {
+    let is_word = |key: &str| key.bytes().all(|byte| byte.is_ascii_lowercase());
+    let mut keys = VERCEL.iter().chain(&GITHUB).map(|(key, _)| *key);
+    may_be_in(text) || keys.any(|key| !is_word(key) && text.contains(key))
+}
+
+impl Holds {
+    /// What the value of `key` holds, in an object that holds `self`.
+    pub fn under(self, key: &str, reading: &Reading) -> Self {
+        let table = match reading.provider {
+            Provider::Vercel => VERCEL.as_slice(),
+            Provider::Github => GITHUB.as_slice(),
+        };
+        match (self, key, reading.reply) {
+            (Self::Strings | Self::Variables, ..) | (Self::Hooks, "url" | "id", _) => Self::Strings,
+            (_, "content" | "data", Reply::File) => Self::File,
+            (_, "value", Reply::Settings) => Self::Nothing,
+            _ => table.iter().find(|(it, _)| *it == key).map_or(Self::Nothing, |(_, it)| *it),
+        }
+    }
+
+    /// What an object holds that is an item of a list that holds `self`.
+    pub fn as_record(self) -> Self {
+        if self == Self::Variables { Self::Nothing } else { self }
+    }
+}

@@ -1,0 +1,153 @@
+//! One operation of a provider's API, and the terms on which it may be called.
+
+use http::Method;
+use serde::Deserialize;
+
+use crate::scope::Scope;
+use crate::target::Provider;
+
+/// Where a route allows these query or body keys, they say what it acts on.
+const PROJECT_KEYS: [&str; 3] = ["project", "projectId", "projectIdOrName"];
+const DEPLOYMENT_KEYS: [&str; 2] = ["deploymentId", "canaryDeploymentId"];
+
+#[derive(Debug)]
+pub struct Route {
+    pub provider: Provider,
+    pub method: Method,
+    /// `{name}` stands for one segment, `{name*}` for one or more.
+    pub path: String,
+    pub summary: String,
+    /// Empty when the route is never allowed.
+    pub scopes: Vec<Scope>,
+    /// Why no scope allows it.
+    pub never: Option<String>,
+    pub(crate) parts: Vec<Part>,
+    pub(crate) terms: Terms,
+}
+
+/// A segment of a route's path.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Literal(String),
+    One(String),
+    Many(String),
+}
+
+/// A route's entry in its file. Lists are words with spaces between them.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Terms {
+    pub does: String,
+    /// Other paths of the same operation.
+    pub also: String,
+    pub query: String,
+    pub body: String,
+    pub rule: Option<Rule>,
+    pub reply: Reply,
+    /// It names a project, but can touch others.
+    pub whole_team: bool,
+    /// It is served by the provider's web host.
+    pub web: bool,
+}
+
+/// A check that lists of keys cannot express.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Rule {
+    OwnToken,
+    Redeploy,
+    Rollback,
+    Promote,
+    Release,
+    Cancel,
+    AddVariables,
+    EditVariable,
+    CreateBranch,
+    MoveBranch,
+    DeleteBranch,
+    WriteFile,
+    GitObject,
+    GitTree,
+    OpenPullRequest,
+}
+
+/// What a reply holds, which decides how it is masked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Reply {
+    #[default]
+    Record,
+    /// A record that names the team that owns it.
+    Owned,
+    /// A record whose `value` fields are no secret.
+    Settings,
+    Teams,
+    User,
+    /// Lines, perhaps without end.
+    Log,
+    /// Any content, raw or in base64.
+    File,
+}
+
+impl Route {
+    /// Whether an agent may call it with no plan.
+    pub fn is_baseline(&self) -> bool {
+        self.never.is_none() && self.scopes.iter().all(Scope::is_baseline)
+    }
+
+    /// Whether a call can show that it stays within one project or repository.
+    pub(crate) fn fits_one_project(&self) -> bool {
+        let in_path = ["project", "deployment", "repo"].iter().any(|it| self.slot(it).is_some());
+        let mut keys = self.query_keys().chain(self.body_keys());
+        !self.terms.whole_team && (in_path || keys.any(Self::is_project_key))
+    }
+
+    /// The position of the segment `{name}`.
+    pub(crate) fn slot(&self, name: &str) -> Option<usize> {
+        self.parts.iter().position(|part| matches!(part, Part::One(it) if it == name))
+    }
+
+    /// The name of the segments that `{name*}` stands for, and those of `path`.
+    pub(crate) fn span<'a>(&self, path: &'a [String]) -> Option<(&str, &'a [String])> {
+        self.parts.iter().enumerate().find_map(|(start, part)| {
+            let Part::Many(name) = part else { return None };
+            let end = (path.len() + start + 1).checked_sub(self.parts.len())?;
+            Some((name.as_str(), path.get(start..end)?))
+        })
+    }
+
+    pub(crate) fn query_keys(&self) -> impl Iterator<Item = &str> {
+        self.terms.query.split_whitespace()
+    }
+
+    pub(crate) fn body_keys(&self) -> impl Iterator<Item = &str> {
+        self.terms.body.split_whitespace()
+    }
+
+    pub(crate) fn is_project_key(key: &str) -> bool {
+        PROJECT_KEYS.contains(&key)
+    }
+
+    pub(crate) fn is_deployment_key(key: &str) -> bool {
+        DEPLOYMENT_KEYS.contains(&key)
+    }
+
+    pub(super) fn searchable(&self) -> String {
+        let scopes: Vec<&str> = self.scopes.iter().map(Scope::as_str).collect();
+        let Self { provider, method, path, summary, .. } = self;
+        format!("{provider} {method} {path} {summary} {}", scopes.join(" "))
+    }
+}
+
+impl Part {
+    pub(super) fn all_of(path: &str) -> Vec<Self> {
+        let part = |text: &str| match text.strip_prefix('{').and_then(|it| it.strip_suffix('}')) {
+            None => Self::Literal(text.to_owned()),
+            Some(name) => match name.strip_suffix('*') {
+                None => Self::One(name.to_owned()),
+                Some(name) => Self::Many(name.to_owned()),
+            },
+        };
+        path.split('/').skip(1).map(part).collect()
+    }
+}
