@@ -98,15 +98,15 @@ fn pull_request(mut fields: Fields) -> Result<Action, Error> {
         return Err(too_large("`patch` is over 1 MiB"));
     }
     Ok(Action::PullRequest {
-        branch: branch(&required("branch", fields.trimmed("branch")?)?)?,
+        branch: branch_name(&required("branch", fields.trimmed("branch")?)?)?,
         patch,
-        base: fields.trimmed("base")?.map(|base| branch(&base)).transpose()?,
+        base: fields.trimmed("base")?.map(|base| branch_name(&base)).transpose()?,
         body: fields.prose("body")?,
     })
 }
 
 /// Git's rules for a branch name, narrowed to what needs no escaping in a URL.
-fn branch(text: &str) -> Result<String, Error> {
+pub fn branch_name(text: &str) -> Result<String, Error> {
     let name = text.strip_prefix("refs/heads/").unwrap_or(text);
     let plain_part = |part: &str| {
         is_made_of(part, b"._-")
@@ -115,7 +115,11 @@ fn branch(text: &str) -> Result<String, Error> {
             && !part.ends_with(".lock")
             && !part.contains("..")
     };
-    if name.len() > NAME_LIMIT || !name.split('/').all(plain_part) {
+    // Git would take such a name for some other reference, or for a commit.
+    let first = name.split('/').next().unwrap_or_default().to_ascii_lowercase();
+    let misleads = ["refs", "heads", "tags", "remotes", "head"].contains(&first.as_str())
+        || (matches!(name.len(), 40 | 64) && name.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    if misleads || name.len() > NAME_LIMIT || !name.split('/').all(plain_part) {
         let rule = "use letters, digits, `.`, `_`, `-` and `/`, as in `fix/pin-node`";
         return Err(invalid(format!("{} is not a usable branch name; {rule}", quote(text))));
     }

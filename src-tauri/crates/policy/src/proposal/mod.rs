@@ -7,7 +7,7 @@ mod tests;
 
 use serde_json::Value;
 
-pub use self::action::deployment_name;
+pub use self::action::{branch_name, deployment_name};
 use self::fields::Fields;
 use crate::error::{Code, Error};
 use crate::plan::{Plan, PlanId, Step};

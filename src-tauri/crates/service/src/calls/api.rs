@@ -75,6 +75,11 @@ impl Api {
 }
 
 impl Reply {
+    /// The seconds that the provider asks to be left alone, if it is limiting calls.
+    pub fn retry_after(&self) -> Option<u64> {
+        super::throttle::asked_wait(self.status, &self.headers)
+    }
+
     /// Whether the token itself is wrong, expired or revoked. Vercel says so with a 403.
     pub fn refuses_token(&self) -> bool {
         let flagged = |body: Value| body["error"]["invalidToken"] == true;
@@ -101,7 +106,9 @@ impl Reply {
         Err(match self.status {
             StatusCode::NOT_FOUND => Error::new(Code::NotFound, message, "Check the name or id."),
             _ => {
-                Error::new(Code::ProviderFailed, message, "Check the account, or try again later.")
+                let next = "Check the account, or try again later.";
+                let error = Error::new(Code::ProviderFailed, message, next);
+                Error { retry_after: self.retry_after(), ..error }
             }
         })
     }

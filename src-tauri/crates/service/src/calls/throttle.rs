@@ -69,16 +69,7 @@ impl Throttle {
 
     /// Holds agents back if this reply says that the provider's own limit is reached.
     pub fn heed(&self, account: &Account, writes: bool, status: StatusCode, headers: &HeaderMap) {
-        if !matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::FORBIDDEN) {
-            return;
-        }
-        let number = |name: &str| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
-        let reset =
-            number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
-        let until_reset =
-            reset.map(|at| at.saturating_sub(Timestamp::now().as_second().unsigned_abs()));
-        let default = (status == StatusCode::TOO_MANY_REQUESTS).then_some(DEFAULT_HOLD);
-        if let Some(wait) = number(RETRY_AFTER.as_str()).or(until_reset).or(default) {
+        if let Some(wait) = asked_wait(status, headers) {
             let end = Instant::now() + Duration::from_secs(wait.min(LONGEST_HOLD));
             self.with_lane(account, writes, |lane| lane.held_until = Some(end));
         }
@@ -107,6 +98,19 @@ impl Lanes {
             writes: lane(limits.writes_per_minute),
         }
     }
+}
+
+/// The seconds to wait, if a reply says that the provider's own limit is reached.
+pub(super) fn asked_wait(status: StatusCode, headers: &HeaderMap) -> Option<u64> {
+    if !matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::FORBIDDEN) {
+        return None;
+    }
+    let number = |name: &str| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
+    let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
+    let until_reset =
+        reset.map(|at| at.saturating_sub(Timestamp::now().as_second().unsigned_abs()));
+    let default = (status == StatusCode::TOO_MANY_REQUESTS).then_some(DEFAULT_HOLD);
+    number(RETRY_AFTER.as_str()).or(until_reset).or(default)
 }
 
 fn seconds(wait: Duration) -> u64 {

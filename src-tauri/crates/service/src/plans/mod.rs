@@ -50,9 +50,14 @@ impl Plans {
         self.slot(id).map(|slot| slot.plan())
     }
 
+    /// Live plans, and ended ones with something still under way.
+    pub fn all_held(&self) -> Vec<Arc<Plan>> {
+        self.slots.read().values().map(|slot| slot.plan()).collect()
+    }
+
     /// Pending and active plans, the newest first.
     pub fn all_live(&self) -> Vec<Arc<Plan>> {
-        let mut plans: Vec<_> = self.slots.read().values().map(|slot| slot.plan()).collect();
+        let mut plans = self.all_held();
         plans.retain(|plan| plan.state.is_live());
         plans.sort_by(|a, b| (b.proposed_at, &b.id).cmp(&(a.proposed_at, &a.id)));
         plans
