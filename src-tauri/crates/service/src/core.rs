@@ -14,6 +14,7 @@ use tokio::sync::{broadcast, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::accounts::Accounts;
+use crate::actions::Turns;
 use crate::audit::Journal;
 use crate::calls::Throttle;
 use crate::clock::Clock;
@@ -49,6 +50,7 @@ pub(crate) struct Core {
     pub choices: Choices,
     pub lookups: Lookups,
     pub plans: Plans,
+    pub turns: Turns,
     pub passes: Passes,
     pub sessions: Sessions,
     pub presence: Presence,

@@ -19,6 +19,7 @@ mod person;
 mod plans;
 mod presence;
 mod presentation;
+mod providers;
 mod random;
 mod resume;
 mod review;

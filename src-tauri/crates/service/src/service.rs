@@ -112,6 +112,7 @@ async fn assemble(config: Config, gateway_url: String) -> Result<Core, Error> {
         lock: Default::default(),
         lookups: Default::default(),
         plans: Default::default(),
+        turns: Default::default(),
         passes: Default::default(),
         sessions: Default::default(),
         presence: Default::default(),

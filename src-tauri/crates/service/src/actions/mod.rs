@@ -1,21 +1,197 @@
-//! Placeholder.
-#![allow(unused, clippy::unused_async)]
-use crate::Core;
-use countersign_policy::*;
+//! Carries out approved actions: once, and only in the world that was reviewed.
+//!
+//! An action goes in moves. Each move starts from the step's recorded writes and what the provider
+//! says now, so going on after a crash is the same code as going on after a reply.
+
+mod pace;
+mod remedies;
+mod run;
+mod turns;
+
 use std::sync::Arc;
-fn missing() -> Error {
-    Error::new(Code::Failed, "this part is not built yet", "")
+use std::time::Duration;
+
+use countersign_policy::facts::Facts;
+use countersign_policy::lifecycle::Change;
+use countersign_policy::{Code, Error, Plan, PlanId, PlanState, StepState};
+use jiff::SignedDuration;
+
+pub(crate) use self::remedies::{remedies, remedy};
+pub(crate) use self::run::Run;
+pub(crate) use self::turns::Turns;
+use crate::providers::{self, Subject, is_passing};
+use crate::{Core, plans, review};
+
+const BUILD_TIMEOUT: SignedDuration = SignedDuration::from_mins(60);
+/// How long preconditions may stay unreadable before the person is asked again.
+const UNREADABLE_TIMEOUT: SignedDuration = SignedDuration::from_mins(15);
+/// How long a provider that answers has to show a write whose reply was lost.
+const SEARCH_TIMEOUT: SignedDuration = SignedDuration::from_secs(15);
+const SEARCHING: &str = "Asking the provider what became of the call";
+const PAUSED: &str = "Waiting, because all access is paused";
+const PAUSE_CHECK: Duration = Duration::from_secs(60);
+
+/// What one move found.
+pub(crate) enum Next {
+    /// The next move follows at once. The text is the progress.
+    Proceed(String),
+    /// The provider is at work. The text is the progress.
+    Follow(String),
+    /// The provider shows no trace of the last write yet.
+    Search,
+    Done,
+    Failed(String),
+    Unknown(String),
 }
-use countersign_protocol::review::*;
-pub(crate) async fn drive(_: &Arc<Core>, _: PlanId) {}
-pub(crate) fn remedies(_: &Plan) -> Vec<Remedy> {
-    vec![]
+
+/// How the runner leaves a step.
+enum Exit {
+    End(StepState, Option<String>),
+    AskAgain(Facts),
 }
-pub(crate) async fn remedy(
-    _: &Arc<Core>,
-    _: &PlanId,
-    _: usize,
-    _: RemedyKind,
-) -> Result<Arc<Plan>, Error> {
-    Err(missing())
+
+/// Runs the plan's current action until it has ended or the plan is pending again.
+pub(crate) async fn drive(core: &Arc<Core>, id: PlanId) {
+    let Some(mut run) = Run::of_current_step(core, &id) else { return };
+    let turn = turns::take(core, &mut run).await;
+    let exit = match run.was_declined() {
+        Some(status) => failed(format!("The provider refused the call with status {status}.")),
+        None if turn.is_none() => failed(stopped(&run)),
+        None => see_through(core, &mut run).await,
+    };
+    let change = match exit {
+        Exit::End(state, cause) => run.ending(state, cause),
+        Exit::AskAgain(facts) => Change::AskAgain { facts },
+    };
+    // A step that Stop has skipped takes no change. After a failure to store, it is driven again.
+    if let Err(error) = plans::change(core, &id, change).await {
+        tracing::debug!("an action of {id} was left as it is: {error}");
+    }
+}
+
+async fn see_through(core: &Arc<Core>, run: &mut Run) -> Exit {
+    let began = core.clock.now();
+    let mut troubled_since = None;
+    loop {
+        let outcome = make_move(core, run).await;
+        let now = core.clock.now();
+        let wait = match outcome {
+            Ok(Then::Leave(exit)) => return exit,
+            Ok(Then::Proceed) => Duration::ZERO,
+            Ok(Then::Poll) => pace::poll(now.duration_since(began)),
+            Err(error) if error.code == Code::Paused => {
+                let _ = run.report(PAUSED).await;
+                run.wait(PAUSE_CHECK, || !core.is_paused()).await;
+                Duration::ZERO
+            }
+            Err(error) if is_passing(&error) && run.has_account() => {
+                let trouble = now.duration_since(*troubled_since.get_or_insert(now));
+                if let Some(exit) = give_up(run, &error, trouble) {
+                    return exit;
+                }
+                let _ = run.report(&format!("Trying again: {error}")).await;
+                run.wait(pace::retry(trouble, error.retry_after), || false).await;
+                continue;
+            }
+            Err(error) => return end_with(run, &error),
+        };
+        troubled_since = None;
+        run.wait(wait, || wait.is_zero()).await;
+    }
+}
+
+/// What the runner does after a move.
+enum Then {
+    Proceed,
+    Poll,
+    Leave(Exit),
+}
+
+async fn make_move(core: &Arc<Core>, run: &mut Run) -> Result<Then, Error> {
+    let plan = run.plan();
+    if run.first_write().is_none() {
+        core.plans.active(&plan.id, core.clock.now())?;
+        if core.is_paused() {
+            return Err(Error::new(Code::Paused, "all access is paused", "Lift the pause."));
+        }
+        let changes = review::changes(core, &plan, run.index).await?;
+        if !changes.is_empty() {
+            return moved(core, run, &plan, changes).await.map(Then::Leave);
+        }
+    }
+    let step = run.step_in(&plan)?;
+    let api = review::api_of(core, step)?.for_plan(&plan.id);
+    let sent_at = run.first_write().unwrap_or(core.clock.now());
+    let is_overdue = core.clock.now().duration_since(sent_at) > BUILD_TIMEOUT;
+    Ok(match providers::advance(Subject::of(&api, step)?, run).await? {
+        Next::Proceed(progress) => run.report(&progress).await.map(|()| Then::Proceed)?,
+        Next::Follow(_) if is_overdue => {
+            Then::Leave(unknown("It had not finished after 60 minutes, and may still do so."))
+        }
+        Next::Follow(progress) => run.report(&progress).await.map(|()| Then::Poll)?,
+        Next::Search if run.time_in(SEARCHING) > SEARCH_TIMEOUT => Then::Leave(unknown(
+            "The provider shows no trace of the call. It was not sent again, and may yet take effect.",
+        )),
+        Next::Search => run.report(SEARCHING).await.map(|()| Then::Poll)?,
+        Next::Done => Then::Leave(Exit::End(StepState::Done, None)),
+        Next::Failed(cause) => Then::Leave(failed(cause)),
+        Next::Unknown(cause) => Then::Leave(unknown(cause)),
+    })
+}
+
+/// A step that has tried a write cannot wait for a new approval, even if the write did nothing.
+async fn moved(
+    core: &Arc<Core>,
+    run: &Run,
+    plan: &Plan,
+    changes: Vec<String>,
+) -> Result<Exit, Error> {
+    if run.has_started() {
+        return Ok(failed(format!("Nothing was changed. {}", changes.join(" "))));
+    }
+    review::refresh(core, plan, changes).await.map(Exit::AskAgain)
+}
+
+fn give_up(run: &Run, error: &Error, trouble: SignedDuration) -> Option<Exit> {
+    if run.first_write().is_some() {
+        let cause = format!("It could not be followed for 60 minutes: {error}.");
+        return (trouble > BUILD_TIMEOUT).then(|| unknown(cause));
+    }
+    let cause = format!("It could not start for 15 minutes: {error}.");
+    (trouble > UNREADABLE_TIMEOUT).then(|| {
+        if run.has_started() {
+            return failed(cause);
+        }
+        let changes = vec![review::on_step(run.index, &cause)];
+        Exit::AskAgain(Facts { changes, ..run.plan().facts.clone() })
+    })
+}
+
+fn end_with(run: &Run, error: &Error) -> Exit {
+    let is_unfollowed = run.first_write().is_some() && !run.has_account();
+    match error.code {
+        _ if run.is_uncertain() || is_unfollowed => {
+            unknown(format!("It could not be followed: {error}."))
+        }
+        Code::PlanNotActive => failed(stopped(run)),
+        Code::Declined => failed(error.message.clone()),
+        _ => failed(format!("It could not go on: {error}.")),
+    }
+}
+
+fn stopped(run: &Run) -> String {
+    let how = match run.plan().state {
+        PlanState::Expired => "ran out of time",
+        PlanState::Replaced => "was replaced",
+        _ => "was stopped",
+    };
+    format!("The plan {how} before this step had finished.")
+}
+
+fn failed(cause: impl Into<String>) -> Exit {
+    Exit::End(StepState::Failed, Some(cause.into()))
+}
+
+fn unknown(cause: impl Into<String>) -> Exit {
+    Exit::End(StepState::Unknown, Some(cause.into()))
 }

@@ -1,0 +1,214 @@
+//! One action under way: what it has sent, what it has made, and the only way for it to write.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use countersign_policy::facts::StepFacts;
+use countersign_policy::lifecycle::Change;
+use countersign_policy::plan::{StepResult, Write, WriteOutcome};
+use countersign_policy::{Action, Code, Error, Plan, PlanId, Step, StepState};
+use countersign_protocol::Secret;
+use http::{Method, StatusCode};
+use jiff::{SignedDuration, Timestamp};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::sync::watch;
+
+use crate::calls::Reply;
+use crate::providers::plain;
+use crate::{Core, plans, review};
+
+pub(crate) struct Run {
+    /// What the action has made so far. It is stored with each report of progress.
+    pub result: StepResult,
+    /// What is left behind if the action ends here, in a sentence.
+    pub aftermath: Option<String>,
+    pub(super) index: usize,
+    core: Arc<Core>,
+    plan: watch::Receiver<Arc<Plan>>,
+    /// The last progress reported, and since when.
+    progress: Option<(String, Timestamp)>,
+}
+
+impl Run {
+    /// Names the step, so that what it makes can be found again at the provider.
+    pub fn mark(&self) -> String {
+        format!("{}/{}", self.plan().id, self.index + 1)
+    }
+
+    pub fn title(&self) -> String {
+        self.read(|step| step.title.clone())
+    }
+
+    /// What the person approved.
+    pub fn facts(&self) -> StepFacts {
+        self.plan().facts.steps.get(self.index).cloned().unwrap_or_default()
+    }
+
+    /// When the first write left that has, or may have, taken effect.
+    pub fn first_write(&self) -> Option<Timestamp> {
+        self.read(|step| step.writes.iter().find(|write| counts(write)).map(|write| write.at))
+    }
+
+    /// What is known of the write to a path with this ending, unless it is known to have done nothing.
+    pub fn outcome_of(&self, ending: &str) -> Option<WriteOutcome> {
+        let is_it =
+            |write: &Write| write.path.split('?').next().is_some_and(|it| it.ends_with(ending));
+        self.read(|step| Some(step.writes.iter().rfind(|it| counts(it) && is_it(it))?.outcome))
+    }
+
+    /// Whether the provider may or may not have acted on the last write.
+    pub fn is_uncertain(&self) -> bool {
+        self.read(|step| step.writes.last().is_some_and(|write| write.outcome.is_uncertain()))
+    }
+
+    /// For how long this has been the progress.
+    pub fn time_in(&self, progress: &str) -> SignedDuration {
+        let since = self.progress.as_ref().filter(|(shown, _)| shown == progress);
+        since
+            .map_or(SignedDuration::ZERO, |(_, since)| self.core.clock.now().duration_since(*since))
+    }
+
+    /// The value that the person typed for this step.
+    pub async fn typed_value(&self) -> Result<Secret, Error> {
+        let id = self.plan().id.clone();
+        let value = self.core.vault.get(&plans::value_name(&id, self.index)).await?;
+        // Stop deletes it.
+        self.core.plans.active(&id, self.core.clock.now())?;
+        let message = "the typed value is no longer in the keyring";
+        value.ok_or_else(|| Error::new(Code::NotFound, message, "Propose the plan again."))
+    }
+
+    /// Sends one write. An error means that it did nothing; no reply means that it may have.
+    pub async fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<Option<T>, Error> {
+        let plan = self.plan();
+        let step = self.step_in(&plan)?;
+        let api = review::api_of(&self.core, step)?.for_plan(&plan.id);
+        let sent = api.write(&plan.id, method, path, body).await;
+        let outcome = self.read(|now| now.writes.get(step.writes.len()).map(|write| write.outcome));
+        match sent {
+            Ok(reply) if reply.status.is_success() => Ok(serde_json::from_slice(&reply.body).ok()),
+            _ if outcome.is_some_and(|it| it.is_uncertain() || it == WriteOutcome::Landed) => {
+                Ok(None)
+            }
+            Ok(reply) => Err(refusal(step, &reply)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Records that the last write took effect, if that was in doubt.
+    pub async fn confirm_write(&self) -> Result<(), Error> {
+        if !self.is_uncertain() {
+            return Ok(());
+        }
+        let write = self.read(|step| step.writes.len()) - 1;
+        let outcome = WriteOutcome::Landed;
+        self.change(Change::SettleWrite { step: self.index, write, outcome, status: None }).await
+    }
+
+    pub(super) fn of_current_step(core: &Arc<Core>, id: &PlanId) -> Option<Self> {
+        let plan = core.plans.watch(id)?;
+        let (index, result) = plan.borrow().current_step().map(|it| (it.0, it.1.result.clone()))?;
+        let result = result.unwrap_or_default();
+        Some(Self { result, aftermath: None, index, core: core.clone(), plan, progress: None })
+    }
+
+    pub(super) fn plan(&self) -> Arc<Plan> {
+        self.plan.borrow().clone()
+    }
+
+    pub(super) fn step_in<'a>(&self, plan: &'a Plan) -> Result<&'a Step, Error> {
+        let missing = || Error::new(Code::Failed, "the step is gone", "Propose the plan again.");
+        plan.steps.get(self.index).ok_or_else(missing)
+    }
+
+    pub(super) fn has_started(&self) -> bool {
+        self.read(|step| step.state == StepState::Running)
+    }
+
+    pub(super) fn has_account(&self) -> bool {
+        self.read(|step| review::api_of(&self.core, step).is_ok())
+    }
+
+    /// The status with which the provider refused the last write for good, before a restart.
+    pub(super) fn was_declined(&self) -> Option<u16> {
+        let last = self.read(|step| step.writes.last().cloned())?;
+        let status = last.status.filter(|_| last.outcome == WriteOutcome::Declined)?;
+        (status != StatusCode::TOO_MANY_REQUESTS).then_some(status)
+    }
+
+    /// Stores the progress and the result, if either has changed.
+    pub(super) async fn report(&mut self, progress: &str) -> Result<(), Error> {
+        if self.progress.as_ref().is_none_or(|(shown, _)| shown != progress) {
+            self.progress = Some((progress.to_owned(), self.core.clock.now()));
+        }
+        let result = Some(self.result.clone()).filter(|it| *it != StepResult::default());
+        if self.read(|step| step.progress.as_deref() == Some(progress) && step.result == result) {
+            return Ok(());
+        }
+        let progress = Some(progress.to_owned());
+        self.change(Change::Progress { step: self.index, progress, result }).await
+    }
+
+    /// Waits for `time`, or until `is_over` holds or the step is skipped.
+    pub(super) async fn wait(&self, time: Duration, is_over: impl Fn() -> bool) {
+        let mut events = self.core.subscribe();
+        let was_live = self.plan().state.is_live();
+        let woken = async {
+            while !is_over() && self.plan().state.is_live() == was_live {
+                // Any event will do, and so will having missed some.
+                let _ = events.recv().await;
+            }
+        };
+        let _ = tokio::time::timeout(time, woken).await;
+    }
+
+    /// Returns when the step has ended without its runner, as it does if Stop comes before a write.
+    pub(super) async fn skipped(&self) {
+        let is_open = |plan: &Plan| plan.steps.get(self.index).is_some_and(|it| it.state.is_open());
+        let _ = self.plan.clone().wait_for(|plan| !is_open(plan)).await;
+    }
+
+    pub(super) fn ending(self, state: StepState, cause: Option<String>) -> Change {
+        let error = cause.map(|cause| match &self.aftermath {
+            Some(aftermath) => format!("{cause} {aftermath}"),
+            None => cause,
+        });
+        Change::EndAction { step: self.index, state, result: StepResult { error, ..self.result } }
+    }
+
+    async fn change(&self, change: Change) -> Result<(), Error> {
+        plans::change(&self.core, &self.plan().id, change).await.map(drop)
+    }
+
+    fn read<T: Default>(&self, look: impl FnOnce(&Step) -> T) -> T {
+        self.plan().steps.get(self.index).map(look).unwrap_or_default()
+    }
+}
+
+fn counts(write: &Write) -> bool {
+    write.outcome == WriteOutcome::Landed || write.outcome.is_uncertain()
+}
+
+fn refusal(step: &Step, reply: &Reply) -> Error {
+    let provider = step.action.as_ref().map_or("The provider", |it| it.provider().label());
+    if let Some(seconds) = reply.retry_after() {
+        return Error::rate_limited(&format!("{provider} is limiting calls"), seconds);
+    }
+    let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+    let words = [&body["error"]["message"], &body["message"], &body["errors"][0]["message"]];
+    let words: Vec<&str> = words.into_iter().filter_map(Value::as_str).collect();
+    let status = reply.status.as_u16();
+    // The provider's words may quote the typed value, whole or in part.
+    let message = if words.is_empty() || matches!(step.action, Some(Action::SetEnv { .. })) {
+        format!("{provider} refused the call with status {status}.")
+    } else {
+        format!("{provider} refused the call with status {status}: {}", plain(&words.join(": ")))
+    };
+    Error::new(Code::Declined, message, "Propose a new plan if work remains.")
+}

@@ -1,0 +1,79 @@
+//! What the review shows of a variable. Its value is never among it.
+
+use countersign_policy::action::Environment;
+use countersign_policy::facts::{StepFacts, Variable, Warning};
+use countersign_policy::{Action, Error, Risk, Step};
+
+use super::{Entries, names};
+use crate::providers::{Reading, Subject, fact, is_on, is_passing, warning};
+
+/// Frameworks put variables with these prefixes into the code that browsers download.
+const PUBLIC_PREFIXES: [&str; 7] =
+    ["NEXT_PUBLIC_", "NUXT_PUBLIC_", "EXPO_PUBLIC_", "PUBLIC_", "VITE_", "REACT_APP_", "GATSBY_"];
+
+pub async fn read(
+    subject: Subject<'_>,
+    name: &str,
+    environments: &[Environment],
+    earlier: &[Step],
+    later: &[Step],
+) -> Reading {
+    let entries = Entries::read(subject, name, environments).await;
+    let rebuilds = actions(later, subject.id)
+        .any(|it| matches!(it, Action::Redeploy { .. } | Action::Promote { .. }));
+    let is_set_twice = actions(earlier, subject.id).any(|other| {
+        matches!(other, Action::SetEnv { name: theirs, environments: those }
+            if theirs == name && those.iter().any(|it| environments.contains(it)))
+    });
+    let twice = is_set_twice.then(|| {
+        let message = format!("an earlier step already sets {name} for one of these environments");
+        Error::bad_input(message, "Name each environment in one step only.")
+    });
+    let objection = twice.or(entries.as_ref().err().filter(|it| !is_passing(it)).cloned());
+
+    let facts = StepFacts {
+        summary: format!("Set {name} for {} on {}", names(environments), subject.target.name()),
+        warnings: warnings(name, entries.as_ref().ok(), rebuilds),
+        preconditions: entries.as_ref().map(Entries::preconditions).unwrap_or_default(),
+        variable: Some(fact(entries.map(|entries| {
+            let (overwrites, creates) = entries.set_and_unset();
+            Variable { name: name.to_owned(), creates, overwrites }
+        }))),
+        ..StepFacts::default()
+    };
+    Reading { action: subject.action.clone(), facts, objection }
+}
+
+fn actions<'a>(steps: &'a [Step], project: &'a str) -> impl Iterator<Item = &'a Action> {
+    steps.iter().filter(move |step| is_on(step, project)).flat_map(|step| &step.action)
+}
+
+fn warnings(name: &str, entries: Option<&Entries>, rebuilds: bool) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    let mut warn = |code, risk, message: &str| warnings.push(warning(code, risk, message));
+    if PUBLIC_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+        let message = "A variable with this prefix is sent to browsers. Do not type a secret.";
+        warn("public_variable", Risk::High, message);
+    }
+    if let Some(entries) = entries {
+        let (set, _) = entries.set_and_unset();
+        if !set.is_empty() {
+            let risk =
+                if set.contains(&Environment::Production) { Risk::High } else { Risk::Medium };
+            let message = format!("It replaces the value for {}, with no way back.", names(&set));
+            warn("overwrites_variable", risk, &message);
+        }
+        if entries.general.iter().any(|entry| entries.is_shared(entry)) {
+            let message = "The present value is shared with other environments, which keep it.";
+            warn("splits_variable", Risk::Low, message);
+        }
+        if entries.has_branch_values {
+            warn("branch_values", Risk::Low, "Preview branches with their own value keep it.");
+        }
+    }
+    if !rebuilds {
+        let message = "Only new deployments get the value, and no later step starts one.";
+        warn("needs_redeploy", Risk::Low, message);
+    }
+    warnings
+}

@@ -1,0 +1,92 @@
+//! The app reads facts with the person's full access. An agent gets only its baseline's share.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use countersign_policy::facts::{Fact, StepFacts};
+use countersign_policy::{Plan, Provider, Scope, Step, Target};
+use tokio::time::timeout;
+
+use super::on_step;
+use crate::{Core, accounts};
+
+/// After this, or offline, the projects' links as they were last read decide.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(1);
+const WITHHELD: &str = "it is outside the agent's baseline; the person sees it";
+/// The warnings that are drawn from a comparison.
+const FROM_COMPARISON: [&str; 2] = ["older_than_live", "drops_commits"];
+
+pub(crate) async fn for_agent(core: &Arc<Core>, mut plan: Arc<Plan>) -> Arc<Plan> {
+    let mut known = BTreeMap::new();
+    let mut limits = Vec::new();
+    for (step, facts) in plan.steps.iter().zip(&plan.facts.steps) {
+        let mut reads_code = true;
+        if let Some(name) = repository(step, facts) {
+            if !known.contains_key(&name) {
+                known.insert(name.clone(), may_read_code(core, &name).await);
+            }
+            reads_code = known.get(&name) == Some(&true);
+        }
+        let is_github = step.target.as_ref().is_some_and(|it| it.provider() == Provider::Github);
+        let reads_target = if is_github { reads_code } else { may_read_project(core, step, facts) };
+        limits.push((reads_target, reads_code));
+    }
+
+    for (index, limit) in limits.into_iter().enumerate().filter(|(_, it)| *it != (true, true)) {
+        let facts = &mut Arc::make_mut(&mut plan).facts;
+        let Some(step) = facts.steps.get_mut(index) else { continue };
+        withhold(&mut step.comparison);
+        step.warnings.retain(|warning| !FROM_COMPARISON.contains(&warning.code.as_str()));
+        if let (false, _) = limit {
+            withhold_all(step);
+            facts.changes.retain(|change| !change.starts_with(&on_step(index, "")));
+        }
+    }
+    plan
+}
+
+/// The repository whose code the step's facts show.
+fn repository(step: &Step, facts: &StepFacts) -> Option<String> {
+    let compared = facts.comparison.as_ref().and_then(Fact::value);
+    let patched = step.target.as_ref().filter(|_| facts.pull_request.is_some());
+    compared.map(|comparison| comparison.repository.clone()).or(patched.map(Target::name))
+}
+
+async fn may_read_code(core: &Arc<Core>, repository: &str) -> bool {
+    match timeout(LOOKUP_TIMEOUT, accounts::in_baseline(core, repository)).await {
+        Ok(Ok(is_in)) => is_in,
+        _ => core.accounts.linked_repositories().iter().any(|linked| linked == repository),
+    }
+}
+
+/// A scope that the provider has retired is no longer part of the baseline.
+fn may_read_project(core: &Core, step: &Step, facts: &StepFacts) -> bool {
+    let needed: &[&str] = match (&facts.deployment, &facts.variable) {
+        (Some(_), _) => &["read:deployment", "read:project"],
+        (_, Some(_)) => {
+            &["read:project-env-vars-production", "read:project-env-vars-non-production"]
+        }
+        _ => &[],
+    };
+    step.resolved.as_ref().is_none_or(|resolved| {
+        let retired = core.accounts.retired(&resolved.account);
+        !needed.iter().any(|name| retired.contains(&Scope::new(name)))
+    })
+}
+
+fn withhold_all(facts: &mut StepFacts) {
+    withhold(&mut facts.deployment);
+    withhold(&mut facts.live);
+    withhold(&mut facts.log);
+    withhold(&mut facts.variable);
+    withhold(&mut facts.pull_request);
+    facts.warnings.clear();
+    facts.preconditions.clear();
+}
+
+fn withhold<T>(fact: &mut Option<Fact<T>>) {
+    if let Some(fact) = fact {
+        *fact = Fact::Unread { reason: WITHHELD.to_owned() };
+    }
+}

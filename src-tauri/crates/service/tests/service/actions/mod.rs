@@ -1,0 +1,91 @@
+//! Actions and their facts, from the proposal to the provider's state.
+
+mod deployments;
+mod drift;
+mod facts;
+mod once;
+mod pull_requests;
+mod stop;
+mod variables;
+
+use std::sync::Arc;
+
+use countersign_demo::fixture;
+use countersign_policy::plan::{StepResult, WriteOutcome};
+use countersign_policy::{Error, Plan};
+use countersign_service::Via;
+use serde_json::{Value, json};
+
+use crate::support::Rig;
+
+const VALUE: &str = "typed-in-the-window-41d7";
+
+fn on(project: &str, kind: &str, deployment: &str) -> Value {
+    let action = json!({"type": kind, "deployment": deployment});
+    json!({"title": kind, "target": format!("vercel:acme/{project}"), "action": action})
+}
+
+fn redeploy() -> Value {
+    on("storefront", "redeploy", fixture::STOREFRONT_FAILED)
+}
+
+fn rollback() -> Value {
+    on("dashboard", "rollback", fixture::DASHBOARD_GOOD)
+}
+
+fn set_env(name: &str, environments: &[&str]) -> Value {
+    let action = json!({"type": "set_env", "name": name, "environments": environments});
+    json!({"title": "Set it", "target": "vercel:acme/checkout", "action": action})
+}
+
+fn pull_request(repository: &str, patch: &str) -> Value {
+    let action = json!({"type": "pull_request", "branch": "fix", "patch": patch, "body": "Why."});
+    json!({"title": "Mend it", "target": format!("github:acme/{repository}"), "action": action})
+}
+
+fn pin_node() -> Value {
+    pull_request("storefront", fixture::STOREFRONT_FIX)
+}
+
+fn result(plan: &Plan, step: usize) -> &StepResult {
+    plan.steps[step].result.as_ref().unwrap()
+}
+
+fn error(plan: &Plan, step: usize) -> &str {
+    result(plan, step).error.as_deref().unwrap()
+}
+
+fn outcomes(plan: &Plan, step: usize) -> Vec<WriteOutcome> {
+    plan.steps[step].writes.iter().map(|write| write.outcome).collect()
+}
+
+fn warnings(plan: &Plan, step: usize) -> Vec<&str> {
+    plan.facts.steps[step].warnings.iter().map(|warning| warning.code.as_str()).collect()
+}
+
+/// Approves, typing [`VALUE`] wherever a value is asked for.
+async fn approve(rig: &Rig, plan: &Plan) -> Result<Arc<Plan>, Error> {
+    let values = (0..plan.steps.len()).map(|step| (step, VALUE.to_owned().into())).collect();
+    rig.person.approve(&plan.id, plan.revision, Via::Window, values).await
+}
+
+async fn start(rig: &Rig, steps: Value) -> Arc<Plan> {
+    approve(rig, &rig.propose(steps).await.unwrap()).await.unwrap()
+}
+
+async fn run(rig: &Rig, steps: Value) -> Arc<Plan> {
+    rig.ended(&start(rig, steps).await.id).await
+}
+
+async fn progress(rig: &Rig, plan: &Plan, step: usize, words: &str) -> Arc<Plan> {
+    let shows =
+        |plan: &Plan| plan.steps[step].progress.as_ref().is_some_and(|it| it.contains(words));
+    rig.plan_when(&plan.id, shows).await
+}
+
+/// Asserts that the proposal is refused, with no plan made and nothing written.
+async fn refusal(rig: &Rig, steps: Value) -> String {
+    let error = rig.propose(steps).await.unwrap_err();
+    assert!(rig.person.live_plans().is_empty() && rig.demo.writes().is_empty());
+    error.message
+}
