@@ -59,3 +59,9 @@ pub struct Repository {
     pub name: String,
     pub default_branch: String,
 }
+
+impl From<bool> for Answer {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
