@@ -1,6 +1,6 @@
 //! What notifications show, and what their buttons can and cannot do.
 
-use countersign_demo::{BuildOutcome, fixture};
+use countersign_demo::{BuildOutcome, Fault, When, fixture};
 use countersign_protocol::{Client, Request};
 use rustix::process::Signal;
 use serde_json::json;
@@ -95,7 +95,7 @@ async fn a_click_for_a_plan_since_stopped_or_replaced_grants_nothing_and_says_wh
     assert_eq!(told.title, "Nothing was approved");
 
     let replaced = desktop.propose(&plans::agent_step("Tidy up")).await;
-    let stale = desktop.notification("the agent gets").await;
+    let stale = desktop.notification("for the agent").await;
     let mut replacement = plans::redeploy();
     replacement["replaces"] = json!(replaced);
     let replacement = desktop.propose(&replacement).await;
@@ -159,7 +159,7 @@ async fn when_production_has_moved_approve_says_so_and_the_button_goes() {
 
     desktop.press(&shown, "Approve").await;
     desktop.notification("Nothing was approved").await;
-    assert_eq!(desktop.notification("Changed: ").await.labels(), ["Review", "Reject"]);
+    assert_eq!(desktop.notification("Production has moved").await.labels(), ["Review", "Reject"]);
     assert_eq!(desktop.plan(&id).await["state"], "pending");
     assert!(desktop.providers.writes().is_empty());
     desktop.screenshot("notification-moved").await;
@@ -207,7 +207,8 @@ async fn the_agents_words_stay_off_and_a_providers_stay_plain_text() {
     for pointer in ["/title", "/request", "/steps/0/title"] {
         *proposal.pointer_mut(pointer).unwrap() = json!(format!("TRUSTME {HOSTILE}"));
     }
-    desktop.providers.next_build(BuildOutcome::Error(format!("Error: {HOSTILE}")));
+    let refusal = json!({"error": {"code": "bad_request", "message": HOSTILE}});
+    desktop.providers.fault(When::next("POST", "/deployments"), Fault::json(400, &refusal));
     let id = desktop.propose(&proposal).await;
     desktop.notification_with_button("Approve").await;
     desktop.screenshot("notification-two-steps").await;

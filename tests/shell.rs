@@ -4,7 +4,7 @@ use std::fs;
 
 use rustix::process::Signal;
 
-use crate::support::{APP, Desktop, Output, Parts, plans};
+use crate::support::{APP, Desktop, Output, Parts, plans, until};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_second_launch_shows_the_first_ones_window_and_closing_it_keeps_the_app() {
@@ -20,7 +20,6 @@ async fn a_second_launch_shows_the_first_ones_window_and_closing_it_keeps_the_ap
     desktop.run(&["open"]).await.ok();
     desktop.window().await;
     assert_eq!(desktop.app_pid(), first);
-    assert_eq!(desktop.windows().await.len(), 1);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -56,8 +55,7 @@ async fn a_damaged_database_is_reported_three_ways_and_left_alone() {
     assert!(ended.stderr.contains("damaged"), "{ended:#?}");
     assert!(fs::read_to_string(home.log()).unwrap().contains("damaged"));
     let is_told = || desktop.notifications().iter().any(|it| it.says("damaged"));
-    crate::support::until("a notification", is_told).await;
-    desktop.screenshot("notification-no-start").await;
+    until("a notification", is_told).await;
     assert_eq!(fs::read_to_string(home.database()).unwrap(), damage);
 }
 

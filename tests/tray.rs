@@ -20,6 +20,9 @@ impl Panel {
     }
 }
 
+/// An id, its properties and its children.
+type Item = (i32, HashMap<String, OwnedVariant>, Vec<OwnedVariant>);
+
 struct Menu(Proxy<'static>);
 
 impl Menu {
@@ -36,12 +39,12 @@ impl Menu {
     /// Waits for an item whose label starts so, and gives its id.
     async fn item(&self, label: &str) -> i32 {
         eventually(label, async || {
-            let all = (Vec::<i32>::new(), vec!["label"]);
-            let items: Vec<(i32, HashMap<String, OwnedVariant>)> =
-                self.0.call("GetGroupProperties", &all).await.ok()?;
-            let fits =
-                |it: &OwnedVariant| <&str>::try_from(it).is_ok_and(|it| it.starts_with(label));
-            items.iter().find(|(_, item)| item.get("label").is_some_and(fits)).map(|(id, _)| *id)
+            let layout = self.0.call("GetLayout", &(0, 1, vec!["label"])).await;
+            let (_revision, (_, _, items)): (u32, Item) = layout.unwrap();
+            items.into_iter().find_map(|item| {
+                let (id, properties, _) = Item::try_from(item).unwrap();
+                <&str>::try_from(properties.get("label")?).unwrap().starts_with(label).then_some(id)
+            })
         })
         .await
     }

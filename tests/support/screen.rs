@@ -35,9 +35,12 @@ impl Desktop {
 
     /// Closes the window as a person would. It needs the window manager.
     pub async fn close_window(&self) {
-        let args = ["windowactivate", "--sync", &self.window().await, "key", "alt+F4"];
-        Output::of(self.command("xdotool").args(args), "").await.ok();
-        let is_gone = async || self.windows().await.is_empty().then_some(());
+        let window = self.window().await;
+        let xdotool =
+            async |args: &[&str]| Output::of(self.command("xdotool").args(args), "").await;
+        xdotool(&["windowactivate", "--sync", &window, "key", "alt+F4"]).await.ok();
+        let is_gone =
+            async || (xdotool(&["getwindowname", &window]).await.code != Some(0)).then_some(());
         eventually("the window to close", is_gone).await;
     }
 

@@ -46,8 +46,9 @@ pub enum Move {
 
 struct Posted {
     card: Card,
-    /// There is none once the notification is off the screen.
+    /// There is none once the notification is off the screen, or if it never got there.
     id: Option<NoticeId>,
+    was_taken: bool,
 }
 
 impl Board {
@@ -107,7 +108,7 @@ impl Board {
 
     /// `id` is absent when the system did not take the notification.
     pub fn record(&mut self, slot: Slot, card: Card, id: Option<NoticeId>) {
-        self.posted.insert(slot, Posted { card, id });
+        self.posted.insert(slot, Posted { card, was_taken: id.is_some(), id });
     }
 
     /// The notification has left the screen. An outcome or a remark is then over.
@@ -126,13 +127,13 @@ impl Board {
         self.remark.take_if(|_| *slot == Slot::Remark);
     }
 
-    /// A new notification service shows nothing yet, so the live cards are due again.
+    /// What another service showed is gone, and what none took can be tried again. What the
+    /// person dismissed stays away: some services end and start again whenever they are idle.
     pub fn change_service(&mut self, service: Option<&str>) {
-        for id in self.ids().iter().filter(|id| Some(id.service()) != service) {
-            self.dismiss(id);
-        }
-        let is_live = |it: &Posted| it.card.asks() || it.card.matter == Matter::Running;
-        let missing = self.posted.iter().filter(|(_, it)| it.id.is_none() && is_live(it));
+        let missing = self.posted.iter().filter(|(_, posted)| match &posted.id {
+            Some(id) => Some(id.service()) != service,
+            None => !posted.was_taken && service.is_some(),
+        });
         self.due.extend(missing.map(|(slot, _)| slot.clone()));
     }
 

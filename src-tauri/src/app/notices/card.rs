@@ -158,17 +158,19 @@ pub fn sentence(message: &str) -> String {
 fn pending(review: &Review, reminder: Option<String>) -> Card {
     let plan = &review.plan;
     let open = || plan.steps.iter().zip(&plan.facts.steps).filter(|(it, _)| it.state.is_open());
-    let mut steps = open().filter(|(step, _)| step.needs_rights()).map(|(_, it)| &it.summary);
-    let title = steps.next().map_or("A plan", String::as_str);
+    let mut steps = open().filter(|(step, _)| step.needs_rights());
+    let title = steps.next().map_or("A plan", |(_, facts)| &facts.summary);
+    // An agent step is nothing but its rights, which have lines of their own.
+    let actions = steps.filter(|(step, _)| step.action.is_some()).map(|(_, it)| &it.summary);
     let warnings = open().flat_map(|(_, facts)| &facts.warnings);
     let warning = warnings.min_by_key(|warning| Reverse(warning.risk));
 
     let mut lines = vec![reminder.unwrap_or_else(|| "Waiting for your approval.".to_owned())];
-    lines.extend(plan.facts.changes.first().map(|change| format!("Changed: {change}")));
-    lines.extend(warning.map(|warning| format!("Warning: {}", warning.message)));
-    lines.extend(listed(steps.map(|summary| format!("Then: {summary}")).collect()));
-    lines.extend(listed(added_rights(review)));
     lines.extend(review.blocked.iter().chain(&review.window_only).cloned());
+    lines.extend(plan.facts.changes.first().cloned());
+    lines.extend(warning.map(|warning| format!("Warning: {}", warning.message)));
+    lines.extend(listed(actions.map(|summary| format!("Then: {summary}")).collect()));
+    lines.extend(listed(added_rights(review)));
 
     let (id, revision) = (&plan.id, plan.revision);
     let mut buttons = vec![Intent::Review(Some(id.clone()))];
@@ -204,7 +206,9 @@ fn outcome(plan: &Plan, word: &str, headline: &str) -> Card {
         let result = step.result.clone().unwrap_or_default();
         results.extend(match (step.state, result.error, result.live) {
             (StepState::Unknown, ..) => Some(format!("What became of step {number} is not known.")),
-            (StepState::Failed, Some(error), _) => Some(format!("Step {number} failed: {error}")),
+            (StepState::Failed, Some(error), _) => {
+                Some(format!("Step {number}: {}", sentence(&error)))
+            }
             (StepState::Failed, None, _) => Some(format!("Step {number} failed.")),
             _ if result.building => Some(format!("The build of step {number} is still running.")),
             (StepState::Done, _, Some(true)) => result.url.map(|url| format!("Live: {url}")),
@@ -257,8 +261,11 @@ fn added_rights(review: &Review) -> Vec<String> {
         let scopes: Vec<&str> = escalation.added.iter().map(|it| it.scope.as_str()).collect();
         let rights = format!("{} on {}", scopes.join(", "), escalation.target);
         let text = match escalation.agent_holds {
-            true => format!("For {} min the agent gets {rights}", review.plan.access_minutes),
-            false => format!("Countersign uses {rights}"),
+            true => format!(
+                "Adds, for the agent for up to {} min: {rights}",
+                review.plan.access_minutes
+            ),
+            false => format!("Adds, for Countersign alone: {rights}"),
         };
         if !lines.contains(&text) {
             lines.push(text);
@@ -272,9 +279,9 @@ fn writes_line(plan: &Plan) -> String {
     let landed = outcomes().filter(|it| *it == WriteOutcome::Landed).count();
     match (landed, outcomes().filter(|it| it.is_uncertain()).count()) {
         (0, 0) => "Nothing was changed.".to_owned(),
-        (1, 0) => "1 write landed.".to_owned(),
-        (_, 0) => format!("{landed} writes landed."),
-        (_, uncertain) => format!("Writes: {landed} landed, {uncertain} not confirmed."),
+        (1, 0) => "The provider accepted 1 write.".to_owned(),
+        (_, 0) => format!("The provider accepted {landed} writes."),
+        (_, uncertain) => format!("Writes: {landed} accepted, {uncertain} not confirmed."),
     }
 }
 

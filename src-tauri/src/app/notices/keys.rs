@@ -39,9 +39,10 @@ impl KeySet {
 }
 
 impl Keys {
-    pub fn keep(&mut self, id: NoticeId, set: KeySet) {
+    /// Room is made at the cost of the oldest notification that is not among those `up`.
+    pub fn keep(&mut self, id: NoticeId, set: KeySet, up: &[NoticeId]) {
         if self.sets.len() == KEPT_SETS {
-            self.sets.pop_front();
+            self.sets.remove(self.sets.iter().position(|(it, _)| !up.contains(it)).unwrap_or(0));
         }
         self.sets.push_back((id, set));
     }

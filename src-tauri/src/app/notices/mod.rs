@@ -9,6 +9,7 @@ mod post;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use countersign_platform::notifications::Reaction;
 use countersign_policy::{Error, PlanId, PlanState};
@@ -17,6 +18,7 @@ use countersign_protocol::review::Event;
 use countersign_protocol::status::Health;
 use countersign_service::{Person, Via};
 use tokio::sync::{broadcast, mpsc, oneshot};
+use tokio::time::timeout;
 
 use self::board::{Board, Move};
 pub use self::card::sentence;
@@ -24,6 +26,9 @@ use self::card::{Card, Intent, Matter, Reminder};
 use self::post::Post;
 use crate::instance::next_event;
 use crate::window::Window;
+
+/// How long an app that is ending waits for the notification service.
+const PARTING_LIMIT: Duration = Duration::from_secs(5);
 
 /// Reaches the task that keeps the notifications.
 #[derive(Clone)]
@@ -70,7 +75,7 @@ impl Notices {
     pub async fn withdraw_all(&self) {
         let (reply, done) = oneshot::channel();
         self.send(Errand::WithdrawAll(reply));
-        done.await.ok();
+        timeout(PARTING_LIMIT, done).await.ok();
     }
 
     fn send(&self, errand: Errand) {
@@ -83,7 +88,8 @@ impl Notices {
 pub async fn report_failure(home: &Home, error: &Error) {
     let lines = vec![sentence(&error.message), error.next.clone()];
     let card = Card { lasting: true, ..Card::remark("Countersign could not start", lines) };
-    Post::open(home, false).await.0.show(&card, None).await;
+    let showing = async { Post::open(home, false).await.0.show(&card, None).await };
+    timeout(PARTING_LIMIT, showing).await.ok();
 }
 
 impl Keeper {
@@ -143,11 +149,11 @@ impl Keeper {
             Reaction::Opened(id) => (id.clone(), self.post.keys.review_of(&id)),
             Reaction::Closed(id) => return self.board.dismiss(&id),
             Reaction::ServiceChanged { service } => {
-                self.post.check().await;
+                // Asking after a service that has just ended would start it again.
                 if service.is_some() {
-                    self.board.change_service(service.as_deref());
+                    self.post.check().await;
                 }
-                return;
+                return self.board.change_service(service.as_deref());
             }
         };
         let Some(intent) = intent else { return };

@@ -94,7 +94,7 @@ impl Post {
             lasting: card.lasting,
         };
         let shown = self.notifier()?.show(&notice, replaces).await?;
-        self.keys.keep(shown.id.clone(), keys);
+        self.keys.keep(shown.id.clone(), keys, &self.listed);
         Ok(shown)
     }
 

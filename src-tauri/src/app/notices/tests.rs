@@ -21,9 +21,10 @@ fn id(number: u8) -> PlanId {
     PlanId::from_random([number; 6])
 }
 
-/// A pending plan with one agent step for each summary.
+/// A pending plan with one action for each summary.
 fn plan(number: u8, summaries: &[&str]) -> Plan {
-    let step = json!({"title": "t", "target": "vercel:a/b", "scopes": ["read-write:deployment"]});
+    let action = json!({"type": "redeploy", "deployment": "dpl_8Hq2"});
+    let step = json!({"title": "t", "target": "vercel:a/b", "action": action});
     let proposal = json!({"request": "r", "title": "t", "steps": vec![step; summaries.len()]});
     let facts = |summary: &&str| StepFacts { summary: (*summary).into(), ..StepFacts::default() };
     let facts = Facts { steps: summaries.iter().map(facts).collect(), ..Facts::default() };
@@ -119,8 +120,8 @@ fn a_pending_card_names_every_change_the_gravest_warning_and_the_rights() {
     assert_eq!(
         card.body,
         "Waiting for your approval.\nWarning: Grave.\nThen: Delete previews\n\
-         For 30 min the agent gets read-write:b on vercel:a/b\n\
-         Countersign uses read-write:a on vercel:a/b"
+         Adds, for the agent for up to 30 min: read-write:b on vercel:a/b\n\
+         Adds, for Countersign alone: read-write:a on vercel:a/b"
     );
     assert_eq!(labels(&card), ["Review", "Approve", "Reject"]);
     assert_eq!(card.buttons[1], Intent::Approve { plan: id(1), revision: 1 });
@@ -184,6 +185,19 @@ fn a_dismissed_card_stays_away_until_a_reminder_or_news() {
 }
 
 #[test]
+fn a_new_service_shows_what_was_up_but_not_what_was_dismissed() {
+    let mut screen = Screen::default();
+    screen.show(plan(1, &["Dismissed"]));
+    screen.dismiss_all();
+    screen.show(plan(2, &["Up"]));
+
+    screen.board.change_service(Some("s"));
+    assert!(screen.settle().is_empty());
+    screen.board.change_service(Some("another"));
+    assert_eq!(screen.settle(), ["update Up"]);
+}
+
+#[test]
 fn many_running_plans_keep_a_stop_button() {
     let cards: Vec<(PlanId, Card)> = (1..=6)
         .map(|it| (id(it), Card::of(&review(approved(plan(it, &["Job"]))), None).unwrap()))
@@ -204,13 +218,20 @@ fn old_outcomes_collapse_without_hiding_a_new_plan() {
 }
 
 #[test]
-fn a_key_works_once_and_only_on_its_own_notification() {
+fn a_key_outlasts_later_ones_and_works_once_on_its_own_notification() {
     let card = Card::of(&review(plan(1, &["Redeploy"])), None).unwrap();
     let (ours, other) = (NoticeId::new("s", 1), NoticeId::new("s", 2));
     let (set, mut keys) = (KeySet::new(&card.buttons).unwrap(), Keys::default());
     let [_, approve, reject] = set.buttons().try_into().unwrap();
     assert_ne!(approve.key, KeySet::new(&card.buttons).unwrap().buttons()[1].key);
-    keys.keep(ours.clone(), set);
+    keys.keep(ours.clone(), set, &[]);
+    for number in 3..2000 {
+        keys.keep(
+            NoticeId::new("s", number),
+            KeySet::new(&[]).unwrap(),
+            std::slice::from_ref(&ours),
+        );
+    }
 
     assert_eq!(keys.review_of(&ours), Some(Intent::Review(Some(id(1)))));
     assert_eq!(keys.spend(&ours, "approve"), None);
