@@ -3,6 +3,8 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod crash;
+mod agents;
+mod command_line;
 mod demo;
 mod keyring;
 mod notifications;

@@ -3,7 +3,7 @@
 use countersign_policy::registry::Registry;
 use countersign_policy::{Error, Provider, Target};
 use countersign_protocol::Request;
-use countersign_protocol::status::{Access, ScopeInfo};
+use countersign_protocol::status::Access;
 use serde_json::{Value, json};
 
 use super::arguments::Arguments;
@@ -31,10 +31,19 @@ fn overview(access: &Access) -> Value {
     let accounts = access.accounts.iter();
     let accounts =
         accounts.map(|it| json!({ "name": it.name(), "user": it.user, "role": it.role }));
-    let (baseline, for_plans): (Vec<&ScopeInfo>, Vec<_>) =
-        access.scopes.iter().partition(|it| it.baseline);
-    let name = |it: &ScopeInfo| format!("{} {}", it.provider, it.scope);
-    let for_plans = for_plans.iter().map(|it| (name(it), json!(it.sentence)));
+    let scopes = |provider: Provider, baseline: bool| {
+        access.scopes.iter().filter(move |it| it.provider == provider && it.baseline == baseline)
+    };
+    let names = Provider::ALL.map(|provider| {
+        (
+            provider.to_string(),
+            scopes(provider, true).map(|it| it.scope.as_str()).collect::<Value>(),
+        )
+    });
+    let sentences = Provider::ALL.map(|provider| {
+        let entries = scopes(provider, false).map(|it| (it.scope.as_str(), it.sentence.as_str()));
+        (provider.to_string(), entries.collect::<Value>())
+    });
     let next = if access.accounts.is_empty() {
         Some("Nobody is signed in. Ask the person to run `countersign login vercel`.")
     } else if access.paused {
@@ -44,8 +53,8 @@ fn overview(access: &Access) -> Value {
     };
     let mut reply = without_blanks(json!({
         "targets": access.targets.iter().take(TARGETS_SHOWN).collect::<Vec<_>>(),
-        "baseline": baseline.into_iter().map(name).collect::<Vec<_>>(),
-        "scopes_for_plans": for_plans.collect::<Value>(),
+        "baseline": Value::from_iter(names),
+        "scopes_for_plans": Value::from_iter(sentences),
         "next": next,
     }));
     reply["accounts"] = accounts.collect();

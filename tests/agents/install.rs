@@ -1,0 +1,86 @@
+//! `mcp install`.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::{Value, json};
+
+use super::chat::Chat;
+use crate::support::{COUNTERSIGN, Desktop, Parts};
+
+async fn bare_desktop() -> Desktop {
+    let parts = Parts { display: false, keyring: false, notifications: false, ..Parts::default() };
+    Desktop::with(parts).await
+}
+
+#[tokio::test]
+async fn each_client_is_set_up_once_in_its_own_file() {
+    let desktop = bare_desktop().await;
+    for (client, file, key) in [
+        ("Claude Code", ".claude.json", "\"mcpServers\""),
+        ("claude-desktop", ".config/Claude/claude_desktop_config.json", "\"mcpServers\""),
+        ("cursor", ".cursor/mcp.json", "\"mcpServers\""),
+        ("codex", ".codex/config.toml", "[mcp_servers.countersign]"),
+        ("VS Code", ".config/Code/User/mcp.json", "\"servers\""),
+        ("gemini", ".gemini/settings.json", "\"mcpServers\""),
+    ] {
+        let said = desktop.run(&["mcp", "install", client]).await.ok().stdout;
+        let path = desktop.path("home").join(file);
+        let written = fs::read_to_string(&path).unwrap();
+        assert!(written.contains(key) && written.contains(COUNTERSIGN), "{written}");
+        assert!(said.contains(written.trim()), "the change is shown: {said}");
+        assert_eq!(desktop.json(&["mcp", "install", client]).await["changed"], false);
+        assert_eq!(fs::read_to_string(&path).unwrap(), written);
+    }
+    assert_eq!(desktop.run(&["mcp", "install", "emacs"]).await.code, Some(2));
+}
+
+#[tokio::test]
+async fn the_entry_alone_reaches_the_same_instance() {
+    let desktop = Desktop::signed_in().await;
+    desktop.json(&["mcp", "install", "cursor"]).await;
+    let file = fs::read(desktop.path("home/.cursor/mcp.json")).unwrap();
+    let entry = serde_json::from_slice::<Value>(&file).unwrap()["mcpServers"]["countersign"].take();
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+
+    let mut command = desktop.command(text(&entry["command"]));
+    command.args(entry["args"].as_array().unwrap().iter().map(text)).env_clear();
+    command.envs(entry["env"].as_object().unwrap().iter().map(|(name, it)| (name, text(it))));
+    let mut chat = Chat::of(&desktop, &mut command, json!({}));
+    chat.initialize("cursor").await;
+    assert_eq!(chat.call("get_access", json!({})).await["accounts"].as_array().unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn comments_links_and_permissions_are_kept_and_other_secrets_are_not_shown() {
+    let desktop = bare_desktop().await;
+    let real = desktop.path("home/dotfile.json");
+    let before = "\u{feff}{\n  // mine\n  \"mcpServers\": {\n    \"db\": {\"key\": \"hunter2\"}";
+    fs::write(&real, format!("{before}\n  }}\n}}\n")).unwrap();
+    fs::set_permissions(&real, Permissions::from_mode(0o640)).unwrap();
+    symlink(&real, desktop.path("home/.claude.json")).unwrap();
+
+    let said = desktop.run(&["mcp", "install", "claude-code"]).await.ok().stdout;
+    assert!(!said.contains("hunter2"));
+    let after = fs::read_to_string(&real).unwrap();
+    assert!(after.starts_with(before) && after.contains(COUNTERSIGN), "{after}");
+    assert!(desktop.path("home/.claude.json").is_symlink());
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[tokio::test]
+async fn a_file_that_does_not_parse_is_left_untouched() {
+    let desktop = bare_desktop().await;
+    fs::create_dir(desktop.path("home/.codex")).unwrap();
+    for (client, file, content) in [
+        ("claude-code", "home/.claude.json", &b"{\"projects\": {"[..]),
+        ("claude-code", "home/.claude.json", b"\xff\xfe{\0}\0"),
+        ("codex", "home/.codex/config.toml", b"[mcp_servers\n"),
+    ] {
+        fs::write(desktop.path(file), content).unwrap();
+        let output = desktop.run(&["mcp", "install", client]).await;
+        assert_eq!(output.code, Some(1));
+        assert!(output.stderr.contains("was left as it is") && output.stderr.contains(COUNTERSIGN));
+        assert_eq!(fs::read(desktop.path(file)).unwrap(), content);
+    }
+}

@@ -1,0 +1,7 @@
+//! Agents: the MCP server, setting it up, and work that outlasts a chat.
+
+mod chat;
+mod install;
+mod protocol;
+mod story;
+mod tools;

@@ -1,0 +1,1 @@
+//! An approval, hours later, finishes the job.

@@ -1,0 +1,146 @@
+//! `investigate`, on the practice team's incidents.
+
+use countersign_demo::{BuildOutcome, Fault, RepoAccess, TokenLevel, When, fixture};
+use serde_json::{Value, json};
+
+use super::failure;
+use crate::support::{Desktop, until};
+
+/// The report, and the actions of the plan that it proposed.
+async fn propose(desktop: &Desktop, project: &str) -> (Value, Vec<Value>) {
+    let report = desktop.json(&["investigate", project, "--propose"]).await;
+    let Some(id) = report["plan"]["id"].as_str() else { return (report, Vec::new()) };
+    let plan = desktop.plan(id).await;
+    assert!(plan["state"] == "pending" && desktop.providers.writes().is_empty());
+    let steps = plan["steps"].as_array().unwrap();
+    (report, steps.iter().map(|step| step["action"].clone()).collect())
+}
+
+#[tokio::test]
+async fn a_flaky_build_gets_a_redeploy() {
+    let desktop = Desktop::signed_in().await;
+    let (report, actions) = propose(&desktop, "storefront").await;
+    assert_eq!(actions, [json!({"type": "redeploy", "deployment": fixture::STOREFRONT_FAILED})]);
+    assert_eq!(report["last_good"], fixture::STOREFRONT_LIVE);
+    assert_eq!(report["changes"]["files"], json!(["lib/cart.ts +2 -1"]));
+    assert_eq!(report["gaps"], json!([]));
+
+    let investigation = desktop.plan(report["investigation"].as_str().unwrap()).await;
+    assert!(investigation["state"] == "done" && investigation["approved_by"].is_null());
+}
+
+#[tokio::test]
+async fn a_missing_variable_is_set_and_then_redeployed() {
+    let desktop = Desktop::signed_in().await;
+    let name = fixture::MISSING_VARIABLE;
+    let redeploy = json!({"type": "redeploy", "deployment": fixture::CHECKOUT_FAILED});
+    let set = json!({"type": "set_env", "name": name, "environments": ["production"]});
+    assert_eq!(propose(&desktop, "acme/checkout").await.1, [set, redeploy.clone()]);
+
+    desktop.providers.set_env("checkout", name, "set on the dashboard", &["production"]);
+    assert_eq!(propose(&desktop, "acme/checkout").await.1, [redeploy]);
+}
+
+#[tokio::test]
+async fn a_bad_release_is_rolled_back_and_its_commit_reverted() {
+    let desktop = Desktop::signed_in().await;
+    let (report, _) = propose(&desktop, "https://vercel.com/acme/dashboard").await;
+    assert_eq!(report["runtime"]["errors"][0]["path"], "/api/usage");
+    let id = report["plan"]["id"].as_str().unwrap();
+    desktop.approve(id).await;
+    desktop.plan_in_state(id, "done").await;
+
+    let providers = &desktop.providers;
+    assert_eq!(providers.live("dashboard").unwrap(), fixture::DASHBOARD_GOOD);
+    let file = |revision: &str| providers.file("acme/dashboard", revision, "lib/usage.ts").unwrap();
+    let good = providers.deployment(fixture::DASHBOARD_GOOD).unwrap().sha;
+    assert_eq!(file(&providers.pulls("acme/dashboard")[0].head), file(&good));
+    assert_eq!(desktop.json(&["investigate", "dashboard"]).await["diagnosis"], "healthy");
+}
+
+#[tokio::test]
+async fn a_revert_that_is_refused_leaves_the_rollback() {
+    let desktop = Desktop::signed_in().await;
+    desktop.providers.set_repo_access("acme/dashboard", RepoAccess::Pull);
+    let (report, actions) = propose(&desktop, "dashboard").await;
+    assert_eq!(actions, [json!({"type": "rollback", "deployment": fixture::DASHBOARD_GOOD})]);
+    assert!(report["gaps"][0].as_str().unwrap().starts_with("The revert was left out"));
+}
+
+#[tokio::test]
+async fn it_works_without_github_and_says_what_it_could_not_read() {
+    let desktop = Desktop::start().await;
+    assert_eq!(failure(&desktop, &["investigate", "dashboard"]).await, (3, "not_signed_in".into()));
+    desktop.log_in_to_vercel().await.ok();
+    let (report, actions) = propose(&desktop, "dashboard").await;
+    assert_eq!(actions, [json!({"type": "rollback", "deployment": fixture::DASHBOARD_GOOD})]);
+    assert!(report["gaps"][0].as_str().unwrap().contains("GitHub"), "{report:#}");
+}
+
+#[tokio::test]
+async fn a_failure_that_it_does_not_understand_gets_no_plan() {
+    let desktop = Desktop::signed_in().await;
+    desktop.providers.next_build(BuildOutcome::Error("Error: the moon is full".into()));
+    desktop.providers.push("acme/storefront", "main", "Howl", &[("a.txt", "a\n")]).unwrap();
+    let said = desktop.run(&["investigate", "storefront", "--propose"]).await.ok().stdout;
+    assert!(said.contains("the moon is full") && said.contains("not known"), "{said}");
+    assert_eq!(desktop.json(&["plan", "list", "--state", "pending"]).await["plans"], json!([]));
+}
+
+#[tokio::test]
+async fn a_log_of_fifty_thousand_lines_gives_a_report_of_four_kilobytes() {
+    let desktop = Desktop::signed_in().await;
+    let noise = |n| format!("\u{1b}[33mwarn\u{1b}[0m chunk error-{n}.js is large\n");
+    let mut lines: Vec<String> = (1..=50_000).map(noise).collect();
+    lines[31_336] = "src/cart.ts(4,2): error TS2304: Cannot find name 'total'.\n".into();
+    desktop.providers.replace_build_log(fixture::STOREFRONT_FAILED, &lines.concat());
+    let output = desktop.run(&["investigate", "storefront", "--json"]).await.ok();
+    assert!(output.stdout.len() < 4200 && !output.stdout.contains("u001b"), "{}", output.stdout);
+    assert_eq!(output.json()["build_log"]["error_line"], 31_337);
+    assert_eq!(output.json()["diagnosis"], "broken_build");
+}
+
+#[tokio::test]
+async fn its_progress_is_visible_and_a_stop_ends_it() {
+    let desktop = Desktop::signed_in().await;
+    let gate = desktop.providers.hold_before(When::next("GET", "/events"));
+    let stop = async {
+        until("the log to be asked for", || gate.has_arrived()).await;
+        let plan = desktop.json(&["plan", "list"]).await["plans"][0].take();
+        assert_eq!(plan["step_states"], json!(["done", "running", "waiting"]));
+        desktop.json(&["plan", "stop", plan["id"].as_str().unwrap()]).await;
+        gate.release();
+    };
+    let investigation = failure(&desktop, &["investigate", "storefront", "--propose"]);
+    assert_eq!(tokio::join!(investigation, stop).0, (3, "plan_not_active".into()));
+    assert_eq!(desktop.json(&["plan", "list"]).await["plans"].as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_provider_that_fails_fails_the_investigation_and_its_plan() {
+    let desktop = Desktop::signed_in().await;
+    desktop.providers.fault(When::all("GET", "/v7/deployments"), Fault::Status(500));
+    let failed = failure(&desktop, &["investigate", "storefront"]).await;
+    assert_eq!(failed, (1, "provider_failed".into()));
+    assert_eq!(desktop.json(&["plan", "list"]).await["plans"][0]["state"], "failed");
+}
+
+#[tokio::test]
+async fn a_name_is_looked_for_in_every_team_and_a_wrong_one_lists_the_projects() {
+    let desktop = Desktop::signed_in().await;
+    let (url, token) = (
+        desktop.providers.vercel_url(),
+        desktop.providers.mint_vercel_token(TokenLevel::Team("globex")),
+    );
+    let login = ["login", "vercel", "--with-token", "--team", "globex", "--api-url", &url];
+    desktop.run_with_input(&login, format!("{token}\r\n")).await.ok();
+    let (report, actions) = propose(&desktop, "Portal").await;
+    assert!(report["target"] == "vercel:globex/portal" && report["diagnosis"] == "healthy");
+    assert!(actions.is_empty());
+
+    let host = desktop.providers.deployment(fixture::CHECKOUT_FAILED).unwrap().url;
+    let report = desktop.json(&["investigate", &format!("https://{host}/")]).await;
+    assert_eq!(report["deployment"], fixture::CHECKOUT_FAILED);
+    let wrong = desktop.run(&["investigate", "storfront"]).await;
+    assert!(wrong.code == Some(2) && wrong.stderr.contains("acme/storefront"), "{wrong:#?}");
+}
