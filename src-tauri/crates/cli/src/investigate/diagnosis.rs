@@ -150,7 +150,7 @@ fn blame(evidence: &Evidence, ready: &Deployment, error: &Thrown, what: &str) ->
         return unknown(format!("{what} The release before failed too. The cause is not known."));
     }
     let mut changed = evidence.comparison.iter().flat_map(|it| &it.files);
-    let suspect = changed.find(|file| error.message.contains(&file.filename));
+    let suspect = changed.find(|file| error.message.contains(last_folder_and_name(&file.filename)));
     let is_outage = countersign_logs::is_outage(&error.message);
     let why = match (suspect, earlier) {
         _ if is_outage => {
@@ -167,6 +167,11 @@ fn blame(evidence: &Evidence, ready: &Deployment, error: &Thrown, what: &str) ->
     let way_back = evidence.last_good.as_ref().filter(|it| it.is_rollback_candidate != Some(false));
     let fix = way_back.filter(|_| ready.environment() == "production").map(|_| Fix::RollBack);
     found(Kind::BadRelease, format!("{what} {}", clip(&line(&why), QUOTE_LIMIT)), fix)
+}
+
+/// A stack's paths start at the project's folder, which in a monorepo is not the repository's.
+fn last_folder_and_name(path: &str) -> &str {
+    path.rmatch_indices('/').nth(1).and_then(|(at, _)| path.get(at + 1..)).unwrap_or(path)
 }
 
 fn is_failing(traffic: &Traffic) -> bool {

@@ -89,7 +89,7 @@ fn a_variable_is_set_only_when_it_is_known_to_be_absent() {
 fn a_rollback_needs_a_sign_that_the_release_is_at_fault() {
     let (bad, clean) = (|| traffic(50, 20, THROWN), || traffic(50, 0, ""));
     let rollback = (Kind::BadRelease, Some(Fix::RollBack));
-    assert_eq!(verdict(&throwing(bad(), None, "lib/usage.ts")), rollback);
+    assert_eq!(verdict(&throwing(bad(), None, "apps/web/lib/usage.ts")), rollback);
     assert_eq!(verdict(&throwing(bad(), clean(), "README.md")), rollback);
     for unsure in [
         throwing(bad(), None, "README.md"),
