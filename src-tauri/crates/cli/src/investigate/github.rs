@@ -1,5 +1,6 @@
 //! What changed between two commits, and the patch that undoes it.
 
+use countersign_policy::mask::MASKED;
 use countersign_policy::{Error, PlanId, Provider};
 use serde::Deserialize;
 use serde_json::Value;
@@ -64,7 +65,8 @@ impl File {
             "removed" => ("new file mode 100644\n", "/dev/null".to_owned(), format!("b/{path}")),
             _ => return None,
         };
-        let hunks = format!("{}\n", self.patch.as_ref()?);
+        // The gateway's mask over a token must not be committed in the token's place.
+        let hunks = format!("{}\n", self.patch.as_ref().filter(|it| !it.contains(MASKED))?);
         let reversed = diffy::Patch::from_str(&hunks).ok()?.reverse().to_string();
         Some(format!("diff --git a/{path} b/{path}\n{mode}--- {old}\n+++ {new}\n{reversed}"))
     }
@@ -81,10 +83,11 @@ mod tests {
     }
 
     #[test]
-    fn there_is_no_revert_of_a_binary_file_a_rename_or_several_commits() {
+    fn there_is_no_revert_of_a_binary_file_a_masked_line_a_rename_or_several_commits() {
         let hunk = Some("@@ -1 +1 @@\n-a\n+b");
         assert!(one_commit("modified", hunk).revert().is_some());
         assert_eq!(one_commit("modified", None).revert(), None);
+        assert_eq!(one_commit("modified", Some("@@ -1 +1 @@\n-[masked]\n+b")).revert(), None);
         assert_eq!(one_commit("renamed", hunk).revert(), None);
         assert_eq!(Comparison { total_commits: 2, ..one_commit("modified", hunk) }.revert(), None);
     }
