@@ -96,7 +96,7 @@ async fn a_log_of_fifty_thousand_lines_gives_a_report_of_four_kilobytes() {
     desktop.providers.replace_build_log(fixture::STOREFRONT_FAILED, &lines.concat());
     let output = desktop.run(&["investigate", "storefront", "--json"]).await.ok();
     assert!(output.stdout.len() < 4200 && !output.stdout.contains("u001b"), "{}", output.stdout);
-    assert_eq!(output.json()["build_log"]["error_line"], 31_337);
+    assert_eq!(output.json()["build_log"]["error_line"], 31_337, "{}", output.stdout);
     assert_eq!(output.json()["diagnosis"], "broken_build");
 }
 
