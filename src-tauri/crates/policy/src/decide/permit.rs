@@ -78,6 +78,10 @@ impl Permit {
 
     /// Whether the reply may be an endless stream of lines.
     pub fn streams(&self) -> bool {
-        self.reading.reply == Reply::Log
+        let (path, query) =
+            self.path_and_query.split_once('?').unwrap_or((&self.path_and_query, ""));
+        let follows = query.split('&').any(|it| it.starts_with("follow") && it != "follow=0");
+        // Unless it is followed, a build log is one JSON array, far over the limit on a line.
+        self.reading.reply == Reply::Log && (follows || !path.ends_with("/events"))
     }
 }
