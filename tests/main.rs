@@ -2,9 +2,9 @@
 #![cfg(target_os = "linux")]
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
-mod crash;
 mod agents;
 mod command_line;
+mod crash;
 mod demo;
 mod keyring;
 mod notifications;

@@ -3,5 +3,6 @@
 mod chat;
 mod install;
 mod protocol;
-mod story;
 mod tools;
+#[cfg(feature = "automation")]
+mod window;

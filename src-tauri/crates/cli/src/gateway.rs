@@ -15,6 +15,8 @@ use url::{Position, Url};
 use crate::connect;
 
 pub const BODY_LIMIT: usize = 5 << 20;
+/// Marks an error as the gateway's own, not the provider's.
+const REFUSAL_HEADER: &str = "countersign-error";
 
 /// The gateway, with a pass for one account.
 pub struct Gateway {
@@ -65,10 +67,11 @@ impl Gateway {
         }
         let location = response.headers().get(header::LOCATION).and_then(|it| it.to_str().ok());
         let location = location.map(String::from);
+        let is_ours = response.headers().contains_key(REFUSAL_HEADER);
         let body = response.bytes().await.map_err(lost)?;
         match serde_json::from_slice::<Refusal>(&body) {
-            Ok(refusal) => Err(refusal.error),
-            Err(_) => Ok(Reply::Failure { status, location, body }),
+            Ok(refusal) if is_ours => Err(refusal.error),
+            _ => Ok(Reply::Failure { status, location, body }),
         }
     }
 

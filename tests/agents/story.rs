@@ -1,1 +1,0 @@
-//! An approval, hours later, finishes the job.
