@@ -51,9 +51,9 @@ async fn a_rejections_note_reaches_the_waiting_agent() {
     let wait = chat.begin("tools/call", wait).await;
 
     desktop.json(&["open", &id]).await;
-    page.press("Reject").await;
+    page.press("Reject…").await;
     page.fill("Note", "Not during the sale.").await;
-    page.press("Reject").await;
+    page.press("Reject plan").await;
     desktop.plan_in_state(&id, "rejected").await;
     let plan = reply(&chat.finish(wait).await);
     assert!(plan["state"] == "rejected" && plan["note"] == "Not during the sale.", "{plan:#}");
