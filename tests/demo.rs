@@ -39,7 +39,8 @@ async fn the_other_incidents_lead_to_their_own_plans() {
         let mut demo = desktop.spawn(&mut desktop.countersign(&["demo", incident]));
         demo.read_to("[3/5]").await;
         desktop.press(&desktop.notification(change).await, "Reject").await;
-        demo.read_to("You rejected the plan").await;
+        demo.read_to("[5/5]").await;
+        demo.read_to("rejected").await;
         assert_eq!(demo.wait().await.code(), Some(0));
     }
 }

@@ -58,14 +58,13 @@ impl Story {
         let plan = self.follow(&plan.id).await?;
         self.stage(5, "What happened")?;
         self.act(&["plan", "show", plan.id.as_str()], 0).await?;
-        self.say(epilogue(plan.state))?;
         if self.output.json {
             self.output.show(&plan, |_| String::new())?;
         }
         if stay {
             self.practice.ask::<()>(&Request::Open { plan: Some(plan.id) }).await?;
             self.say(
-                "The window has the whole record. Close it, or press Ctrl-C, to end the demo.",
+                "\nThe window has the whole record. Close it, or press Ctrl-C, to end the demo.",
             )?;
             self.practice.ended().await;
         }
@@ -77,7 +76,7 @@ impl Story {
         let others: Vec<String> = others.map(|it| format!("`countersign demo {it}`")).collect();
         self.say(&format!(
             "This is practice. The team \"acme\" is made up and lives in a throw-away folder;\n\
-             no real account or data is touched. Also try {}.\n\n{}",
+             no real account or data is touched.\nAlso try {}.\n\n{}",
             others.join(" and "),
             self.incident.setting(),
         ))
@@ -167,15 +166,6 @@ impl Story {
             return Ok(());
         }
         output::write(format!("{}\n", text::prose(words)).as_bytes()).map(drop)
-    }
-}
-
-fn epilogue(state: PlanState) -> &'static str {
-    match state {
-        PlanState::Done => "\nThe plan is done, and its rights have ended.",
-        PlanState::Rejected => "\nYou rejected the plan, so none of it ran.",
-        PlanState::Stopped => "\nThe plan was stopped, and it can do nothing more.",
-        _ => "\nThe plan has ended without finishing, and so have its rights.",
     }
 }
 

@@ -15,7 +15,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use zbus::proxy::{Builder, CacheProperties};
 use zbus::{Message, Proxy, Variant};
 
-use super::{Notice, NoticeId, Reaction, Shown};
+use super::{APP_NAME, Notice, NoticeId, Reaction, Shown};
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const PATH: &str = "/org/freedesktop/Notifications";
@@ -62,7 +62,13 @@ impl Notifier {
     async fn notify(&self, notice: &Notice, replaces: Option<&NoticeId>) -> zbus::Result<Shown> {
         let service = self.service().await?;
         let mut notification = notice.to_notification();
-        notification.hint(Hint::DesktopEntry(super::APP_NAME.to_owned()));
+        // GNOME removes the notifications of an app that it knows, by its launcher's name, as soon
+        // as the app ends. That is right for buttons, but last words have to stay.
+        if notice.lasting && notice.buttons.is_empty() {
+            notification.appname(&APP_NAME.to_lowercase());
+        } else {
+            notification.hint(Hint::DesktopEntry(APP_NAME.to_owned()));
+        }
         if service.can("body-markup") {
             notification.body(&escape(&notice.body));
         }
