@@ -8,6 +8,7 @@ use http::header::{AUTHORIZATION, HOST, ORIGIN};
 use http::request::Parts;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::{Body, Incoming};
+use tokio::time::timeout;
 
 use super::Gateway;
 use crate::calls::{Caller, Role};
@@ -16,6 +17,7 @@ use crate::passes;
 const URL_LIMIT: usize = 8 << 10;
 const HEADERS_LIMIT: usize = 32 << 10;
 const BODY_LIMIT: usize = 5 << 20;
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Gateway {
@@ -60,19 +62,23 @@ pub(super) fn path(head: &Parts) -> &str {
     head.uri.path_and_query().map_or("", |path| path.as_str())
 }
 
-pub(super) async fn body(body: Incoming) -> Result<Bytes, Error> {
+pub(super) async fn body(mut body: Incoming) -> Result<Bytes, Error> {
     if body.is_end_stream() {
         return Ok(Bytes::new());
     }
-    let over = || too_large("body is over 5 MiB");
-    if body.size_hint().lower() > BODY_LIMIT as u64 {
-        return Err(over());
+    if body.size_hint().lower() <= BODY_LIMIT as u64 {
+        match timeout(BODY_TIMEOUT, Limited::new(&mut body, BODY_LIMIT).collect()).await {
+            Ok(Ok(collected)) => return Ok(collected.to_bytes()),
+            Ok(Err(error)) if error.is::<LengthLimitError>() => {}
+            _ => return Err(Error::bad_input("the request's body broke off", "Send it again.")),
+        }
     }
-    match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, BODY_LIMIT).collect()).await {
-        Ok(Ok(collected)) => Ok(collected.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(over()),
-        _ => Err(Error::bad_input("the request's body did not arrive whole", "Send it again.")),
-    }
+    // A client that is still sending would see a broken connection instead of the refusal.
+    tokio::spawn(timeout(
+        DISCARD_TIMEOUT,
+        async move { while let Some(Ok(_)) = body.frame().await {} },
+    ));
+    Err(too_large("body is over 5 MiB"))
 }
 
 /// GitHub's clients write `token` where others write `Bearer`.

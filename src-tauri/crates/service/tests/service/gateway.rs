@@ -155,7 +155,7 @@ async fn a_write_is_on_disk_before_it_leaves_and_is_left_to_finish_after_stop() 
     let pass = rig.pass(Provider::Vercel, Some(&plan.id)).await;
     let gate = rig.demo.hold_before(When::next("PATCH", "/cancel"));
     let stop = async {
-        gate.arrived().await;
+        eventually("the call arrives", || gate.has_arrived()).await;
         let stored = rig.person.timeline(&plan.id, 0).await.unwrap();
         assert!(stored.iter().any(|record| record.entry.kind == Kind::Write));
         rig.person.stop(&plan.id, Via::Window).await.unwrap();
@@ -179,7 +179,7 @@ async fn stop_ends_a_read_that_the_provider_never_answers() {
     let pass = rig.pass(Provider::Vercel, Some(&plan.id)).await;
     let gate = rig.demo.hold_before(When::next("GET", "/v2/user"));
     let stop = async {
-        gate.arrived().await;
+        eventually("the call arrives", || gate.has_arrived()).await;
         rig.person.stop(&plan.id, Via::Window).await.unwrap();
     };
     assert_eq!(tokio::join!(get(&pass, "/v2/user"), stop).0.code(), "plan_not_active");
