@@ -8,6 +8,7 @@ mod crash;
 mod demo;
 mod keyring;
 mod notifications;
+mod oauth;
 mod shell;
 mod story;
 mod support;
