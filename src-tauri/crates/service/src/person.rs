@@ -126,9 +126,15 @@ impl Person {
     }
 
     pub fn settings(&self) -> SettingsView {
+        let linked_repositories = self.core.accounts.linked_repositories();
+        if linked_repositories.is_empty() {
+            // None are known after a start. `Event::Status` tells the window when they are.
+            let core = self.core.clone();
+            self.core.spawn(async move { drop(accounts::baseline_targets(&core).await) });
+        }
         SettingsView {
             settings: Settings::clone(&self.core.settings()),
-            linked_repositories: self.core.accounts.linked_repositories(),
+            linked_repositories,
             resume_presets: resume::presets(),
             host_presets: hosts::presets(),
         }

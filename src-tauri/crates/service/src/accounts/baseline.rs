@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use countersign_policy::{Account, Code, Error, Provider, Target};
+use countersign_protocol::review::Event;
 use futures_util::future::join_all;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::RwLock;
@@ -144,7 +145,13 @@ async fn update(core: &Arc<Core>, slot: &Slot) -> Result<(), Error> {
         let message = "Vercel did not list the team's projects in time";
         Err(Error::new(Code::ProviderUnreachable, message, "Try again in a moment."))
     });
-    let outcome = outcome.map(|listing| *slot.projects.listing.write() = listing);
+    let outcome = outcome.map(|listing| {
+        let mut known = slot.projects.listing.write();
+        if known.repositories != listing.repositories {
+            core.emit(Event::Status);
+        }
+        *known = listing;
+    });
     *attempt = Some((core.clock.now(), outcome.clone()));
     outcome
 }

@@ -17,8 +17,7 @@ use crate::{Core, Via, accounts, review};
 
 /// A slow provider does not hold up an approval: each action reads its preconditions again.
 const LAST_LOOK: Duration = Duration::from_secs(10);
-/// What the smallest keyring, that of Windows, holds in one entry.
-const VALUE_LIMIT: usize = if cfg!(windows) { 2560 } else { 64 << 10 };
+const VALUE_LIMIT: usize = 64 << 10;
 
 pub(crate) async fn approve(
     core: &Arc<Core>,
@@ -38,12 +37,13 @@ pub(crate) async fn approve(
         return Err(Error::new(Code::Declined, reason, "Open the plan and approve it there."));
     }
     let values = typed_values(&plan, &values)?;
-    require_current_scopes(core, &plan.steps)?;
 
-    let (roles, current) = tokio::join!(
+    let (_, roles, current) = tokio::join!(
+        timeout(LAST_LOOK, accounts::refresh_scopes(core)),
         timeout(LAST_LOOK, accounts::check_roles(core, &plan.steps)),
         timeout(LAST_LOOK, recheck(core, id)),
     );
+    require_current_scopes(core, &plan.steps)?;
     if let Ok(Err(beyond_role)) = roles {
         return Err(beyond_role);
     }

@@ -138,7 +138,8 @@ async fn metadata(core: &Arc<Core>, issuer: &str) -> Result<Option<Metadata>, Er
     let request = request.header(ACCEPT, "application/json").body(Bytes::new());
     let request = request.map_err(|_| unusable(issuer, "its address cannot be requested"))?;
     let reply = exchange::send(core, request, BRIEF_TIMEOUT).await?;
-    if reply.status() == 404 {
+    // A server that has none may also ask for a login, or redirect to one.
+    if matches!(reply.status().as_u16(), 300..=404) {
         return Ok(None);
     }
     let metadata =

@@ -158,6 +158,7 @@ async fn the_live_registry_is_cached_retires_never_widens_and_holds_offline() {
 
     list(&rig, "read-write:project");
     rig.restart().await;
+    assert_eq!(rig.approve(&pending).await.unwrap_err().code, Code::ScopeUnknown);
     for scope in ["read-write:project", "manage:everything"] {
         assert_eq!(
             rig.propose(asking(scope)).await.unwrap_err().code,

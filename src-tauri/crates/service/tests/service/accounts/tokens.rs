@@ -10,8 +10,8 @@ use countersign_protocol::status::Access;
 use countersign_protocol::{Home, Request};
 use countersign_service::{Config, Keyring, Service};
 
-use super::{agent_step, count, names, oauth_login, oauth_rig};
-use crate::support::{Rig, get};
+use super::{agent_step, count, names, oauth_login, oauth_rig, seen};
+use crate::support::{Rig, eventually, get};
 
 fn vercel(rig: &Rig, level: TokenLevel, team: Option<&str>) -> Login {
     let login = rig.token_login(Provider::Vercel, &rig.demo.mint_vercel_token(level));
@@ -187,10 +187,16 @@ async fn the_baseline_is_the_signed_in_teams_linked_repositories_as_the_person_a
     ] {
         assert_eq!(get(&pass, &format!("/repos/{name}/commits")).await.status, status, "{name}");
     }
-    assert!(
-        super::seen(&rig, "checkout/commits").is_empty()
-            && super::seen(&rig, "portal/commits").is_empty()
-    );
+    assert!(seen(&rig, "checkout/commits").is_empty() && seen(&rig, "portal/commits").is_empty());
+}
+
+#[tokio::test]
+async fn settings_come_to_list_the_linked_repositories_after_a_restart() {
+    let mut rig = Rig::new().await;
+    let linked = rig.person.settings().linked_repositories;
+    assert_eq!(linked, ["acme/checkout", "acme/dashboard", "acme/storefront"]);
+    rig.restart().await;
+    eventually("they are read", || rig.person.settings().linked_repositories == linked).await;
 }
 
 #[tokio::test]
