@@ -6,6 +6,7 @@ use countersign_policy::{PlanState, Provider, StepState};
 use countersign_protocol::review::RemedyKind;
 
 use super::*;
+use crate::support::eventually;
 
 async fn stopped_while_building(rig: &Rig) -> Arc<Plan> {
     rig.demo.hold_builds(true);
@@ -63,7 +64,7 @@ async fn stop_between_an_actions_writes_sends_no_more_and_says_what_is_left() {
         let rig = Rig::new().await;
         let gate = rig.demo.hold_after(When::next(method, path));
         let plan = start(&rig, json!([step])).await;
-        gate.arrived().await;
+        eventually("the call to arrive", || gate.has_arrived()).await;
         rig.person.stop(&plan.id, Via::Window).await.unwrap();
         gate.release();
         let plan = rig.ended(&plan.id).await;
@@ -82,7 +83,7 @@ async fn stop_while_preconditions_are_read_lets_nothing_leave() {
     let plan = start(&rig, json!([{"title": "Look"}, redeploy()])).await;
     let gate = rig.demo.hold_after(When::next("GET", "/v9/projects/"));
     rig.move_step(&plan.id, 1, StepState::Done).await.unwrap();
-    gate.arrived().await;
+    eventually("the call to arrive", || gate.has_arrived()).await;
     rig.person.stop(&plan.id, Via::Window).await.unwrap();
     gate.release();
     // This one gets its turn on the project only when the stopped action has given up.
