@@ -27,7 +27,7 @@ pub async fn run(project: &str, propose: bool, output: Output) -> Result<ExitCod
     let (report, plan) =
         investigate(project, propose, asker::from_environment(), interrupted).await?;
     let ending = match &plan {
-        Some(plan) => format!("Proposed as {}. {}", plan.id, guidance::next(plan, Way::Commands)),
+        Some(plan) => format!("Proposed as {}.\n{}", plan.id, guidance::next(plan, Way::Commands)),
         None if !report.suggested.is_empty() => "Add --propose to ask for approval.".to_owned(),
         None if propose => "The evidence supports no plan, so none was proposed.".to_owned(),
         None => String::new(),

@@ -61,7 +61,8 @@ fn overtaken(evidence: &Evidence) -> Option<String> {
         return Some(format!("A newer release, {}, is building: wait for it.", building.id));
     }
     let is_live = evidence.live.as_ref().is_some_and(|live| live.id == examined.id);
-    let is_past = examined.is_ready() || newer.any(|it| it.is_ready() || it.has_failed());
+    let is_past = (examined.is_ready() && evidence.live.is_some())
+        || newer.any(|it| it.is_ready() || it.has_failed());
     (is_past && !is_live).then(|| "It is neither live nor the latest, so needs no fix.".to_owned())
 }
 

@@ -55,7 +55,8 @@ impl Evidence {
         let ready = || releases.iter().filter(|it| it.is_ready());
         let live = ready().find(|it| Some(it.id.as_str()) == project.live());
         let latest = releases.iter().find(|it| it.is_ready() || it.has_failed());
-        let examined = named.or_else(|| latest.filter(|it| it.has_failed()).or(live).cloned());
+        let failed = latest.filter(|it| it.has_failed());
+        let examined = named.or_else(|| failed.or(live).or(latest).cloned());
         let last_good = examined.as_ref().and_then(|examined| {
             // After a rollback, a newer build that is ready is the one that was rolled back.
             let is_older = |it: &&Deployment| it.created_at < examined.created_at;

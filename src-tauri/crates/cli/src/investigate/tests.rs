@@ -18,8 +18,8 @@ fn history(releases: &[(&str, &str)]) -> Evidence {
     let project = json!({"id": "prj_1", "name": "web", "accountId": "team_1", "targets": targets});
     let releases = releases.iter().zip(0..).map(|((state, sha), at)| {
         json!({
-            "uid": format!("dpl_{at}"), "readyState": state, "target": "production",
-            "createdAt": 1000 - at, "meta": {"githubCommitSha": sha},
+            "uid": format!("dpl_{at}"), "id": format!("dpl_{at}"), "readyState": state, "target": "production",
+            "created": 1000 - at, "meta": {"githubCommitSha": sha},
         })
     });
     let target = "vercel:acme/web".parse().unwrap();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use countersign_policy::Error;
 use jiff::{SignedDuration, Timestamp};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use crate::gateway::Gateway;
@@ -26,9 +26,8 @@ pub struct Project {
 }
 
 #[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(remote = "Self", default, rename_all = "camelCase")]
 pub struct Deployment {
-    #[serde(alias = "uid")]
     pub id: String,
     pub name: String,
     pub project_id: Option<String>,
@@ -38,7 +37,7 @@ pub struct Deployment {
     pub error_message: Option<String>,
     pub is_rollback_candidate: Option<bool>,
     pub meta: Value,
-    /// These four come only with a single deployment, not in a list.
+    /// These four are whole only in a single deployment, not in a list.
     pub project_settings: Option<Map<String, Value>>,
     pub node_version: Option<String>,
     pub env: Value,
@@ -75,6 +74,19 @@ pub struct Visit {
 impl Project {
     pub fn live(&self) -> Option<&str> {
         self.targets["production"]["id"].as_str()
+    }
+}
+
+/// A list calls two fields by other names, and a reply may hold both.
+impl<'de> Deserialize<'de> for Deployment {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut fields = Map::deserialize(deserializer)?;
+        for (listed, single) in [("uid", "id"), ("created", "createdAt")] {
+            if let Some(value) = fields.remove(listed) {
+                fields.entry(single).or_insert(value);
+            }
+        }
+        Self::deserialize(Value::Object(fields)).map_err(serde::de::Error::custom)
     }
 }
 
