@@ -6,6 +6,8 @@ mod keys;
 mod lookup;
 mod permit;
 mod rights;
+#[cfg(test)]
+pub(crate) mod tests;
 mod vercel;
 
 use std::collections::BTreeSet;

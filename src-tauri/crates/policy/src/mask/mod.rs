@@ -3,6 +3,8 @@
 mod fields;
 mod json;
 mod teams;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 use std::borrow::Cow;

@@ -4,6 +4,8 @@ mod file;
 mod fit;
 mod index;
 mod route;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::sync::LazyLock;

@@ -4,8 +4,10 @@
 mod accounts;
 mod actions;
 mod audit;
+mod boundaries;
 mod gateway;
 mod history;
+mod masking;
 mod plans;
 mod steps;
 mod support;
