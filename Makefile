@@ -43,6 +43,7 @@ check: tools
 	npm --prefix ui run --silent lint
 	npm --prefix ui run --silent check
 	npm --prefix tests run --silent lint
+	node scripts/missing-operations.mjs
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 
 # The window's tests need a build that WebDriver can drive. All others run on the build that ships.
