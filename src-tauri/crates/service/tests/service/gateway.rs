@@ -129,6 +129,23 @@ async fn a_provider_that_is_gone_drops_or_sends_garbage_gives_a_cause_and_a_reco
 }
 
 #[tokio::test]
+async fn a_provider_that_hangs_is_given_up_on_while_other_calls_go_through() {
+    let rig = Rig::new().await;
+    let plan = rig.activate(json!([tidy()])).await;
+    let pass = rig.pass(Provider::Vercel, Some(&plan.id)).await;
+    rig.demo.fault(When::all("GET", "/v2/user"), Fault::Hang);
+    rig.demo.fault(When::all("PATCH", "/cancel"), Fault::Hang);
+
+    let (read, write, other) =
+        tokio::join!(get(&pass, "/v2/user"), cancel_stuck(&pass), get(&pass, READ));
+    assert!(
+        [&read, &write].iter().all(|it| it.status == 502 && it.text.contains("no reply in 60 s"))
+    );
+    assert_eq!((other.status, cancel_stuck(&pass).await.status), (200, 409));
+    assert_eq!(rig.demo.writes().len(), 1);
+}
+
+#[tokio::test]
 async fn a_write_in_doubt_is_never_sent_again() {
     for fault in [Fault::DropAfter, Fault::StatusAfter(502), Fault::Garbage] {
         let mut rig = Rig::new().await;
