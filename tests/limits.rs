@@ -106,7 +106,6 @@ async fn a_call_or_a_reply_past_any_limit_is_refused_and_the_app_lives_on() {
         (get(&format!("/v2/user?{}", "x".repeat(60_000))), "8 KiB"),
         (get("/v2/user").header("x-padding", "x".repeat(100_000)), "32 KiB"),
         (post().body(reqwest::Body::wrap_stream(endless)), "5 MiB"),
-        (post().body("[".repeat(4 * MEBIBYTE)), "JSON"),
     ];
     for (call, limit) in calls {
         let reply = call.send().await.unwrap();

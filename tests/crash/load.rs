@@ -16,7 +16,7 @@ use zbus::Connection;
 use super::ledger::Ledger;
 use crate::support::{Desktop, plans};
 
-const AGENTS: usize = 3;
+const AGENTS: usize = 4;
 
 /// Never ends.
 pub async fn run(desktop: &Desktop, notifications: &Connection, ledger: &Ledger, mut random: Rng) {
@@ -60,7 +60,7 @@ async fn one_plan(desktop: &Desktop, ledger: &Ledger, random: &mut Rng) -> Resul
                 .id
         }
     };
-    let patience = Some(if random.u8(..4) == 0 { random.u64(..60) } else { 2000 });
+    let patience = Some(random.u64(..300));
     let mut current =
         ask(Request::Wait { plan: plan.clone(), until: Until::AgentNeeded, timeout_ms: patience })
             .await?;
@@ -107,10 +107,16 @@ async fn open_issues(
 }
 
 fn proposal(random: &mut Rng) -> String {
-    let deployment =
-        [fixture::STOREFRONT_PREVIEW, fixture::STOREFRONT_FAILED][usize::from(random.u8(..4) == 0)];
+    let deployments = [
+        ("storefront", fixture::STOREFRONT_PREVIEW),
+        ("storefront", fixture::STOREFRONT_FAILED),
+        ("checkout", fixture::CHECKOUT_FAILED),
+        ("dashboard", fixture::DASHBOARD_GOOD),
+    ];
+    let (project, deployment) = random.choice(deployments).unwrap();
     let action = json!({"type": "redeploy", "deployment": deployment});
-    let redeploy = json!({"title": "Redeploy", "target": plans::STOREFRONT, "action": action});
+    let redeploy =
+        json!({"title": "Redeploy", "target": format!("vercel:acme/{project}"), "action": action});
     let report = json!({"title": "Report", "target": "github:acme/storefront", "scopes": ["read-write:issues"]});
     let steps = match random.u8(..3) {
         0 => json!([redeploy]),

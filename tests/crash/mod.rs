@@ -20,7 +20,7 @@ async fn a_kill_at_any_moment_loses_nothing_and_repeats_nothing() {
 
     let (mut random, ledger) = (fastrand::Rng::with_seed(seed), Ledger::default());
     for round in 0..rounds {
-        let moment = Duration::from_millis(random.u64(0..400));
+        let moment = Duration::from_millis(random.u64(0..500));
         let kill = async {
             // The first round runs until there is something of each kind to lose.
             crate::support::until("a write of each kind", || ledger.has_each_kind(&desktop)).await;

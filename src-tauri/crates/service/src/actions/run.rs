@@ -113,9 +113,12 @@ impl Run {
 
     pub(super) fn of_current_step(core: &Arc<Core>, id: &PlanId) -> Option<Self> {
         let plan = core.plans.watch(id)?;
-        let (index, result) = plan.borrow().current_step().map(|it| (it.0, it.1.result.clone()))?;
-        let result = result.unwrap_or_default();
-        Some(Self { result, aftermath: None, index, core: core.clone(), plan, progress: None })
+        let (index, step) = plan.borrow().current_step().map(|it| (it.0, it.1.clone()))?;
+        // A restart does not begin a search afresh, or repeated ones could hold a project for ever.
+        let search = step.progress.filter(|progress| progress == super::SEARCHING);
+        let progress = search.zip(step.writes.last().map(|write| write.at));
+        let result = step.result.unwrap_or_default();
+        Some(Self { result, aftermath: None, index, core: core.clone(), plan, progress })
     }
 
     pub(super) fn plan(&self) -> Arc<Plan> {
