@@ -4,6 +4,7 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use countersign_policy::{Code, PlanState, Provider};
 use countersign_protocol::Request;
@@ -13,6 +14,7 @@ use futures_util::future::join_all;
 use keyring_core::api::CredentialStoreApi;
 use keyring_core::{Entry, Error, mock};
 use parking_lot::{Condvar, Mutex};
+use tokio::time::{sleep, timeout};
 
 use super::{agent_step, names, oauth_rig};
 use crate::support::{Rig, eventually, get};
@@ -124,7 +126,12 @@ async fn without_a_keyring_accounts_are_listed_no_call_leaves_and_stop_works() {
         assert!(rig.demo.requests().is_empty());
 
         keyring.set(Mood::Open);
-        while !keyring_works(&rig).await {}
+        let recovery = async {
+            while !keyring_works(&rig).await {
+                sleep(Duration::from_millis(20)).await;
+            }
+        };
+        timeout(Duration::from_secs(60), recovery).await.unwrap();
         let pass = rig.pass(Provider::Vercel, None).await;
         assert_eq!(get(&pass, "/v10/projects").await.status, 200, "no failure is remembered");
         assert_eq!(rig.plan(&plan.id).await.state, PlanState::Stopped);

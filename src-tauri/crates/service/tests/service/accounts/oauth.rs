@@ -149,6 +149,7 @@ async fn the_live_registry_is_cached_retires_never_widens_and_holds_offline() {
     list(&rig, "read-write:deployment");
     complete(&rig, oauth_login(&rig, Provider::Vercel)).await.unwrap();
     let pending = rig.propose(agent_step()).await.unwrap();
+    assert!(!pending.facts.accounts[0].narrowed, "listing scopes is not narrowing");
     rig.demo.clear_requests();
     assert_eq!(
         rig.propose(asking("read-write:project")).await.unwrap_err().code,

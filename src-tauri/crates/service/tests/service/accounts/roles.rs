@@ -59,6 +59,23 @@ async fn a_developer_redeploys_production_only_as_the_projects_admin() {
 }
 
 #[tokio::test]
+async fn a_contributor_is_held_to_their_project_role_where_it_can_be_read() {
+    let rig = Rig::new().await;
+    let membership = json!({"role": "CONTRIBUTOR", "uid": fixture::USER_ID});
+    let team = json!({"id": fixture::ACME, "slug": "acme", "membership": membership});
+    rig.demo.fault(When::all("GET", "/v2/teams/"), Fault::json(200, &team));
+
+    let viewer = json!({"uid": fixture::USER_ID, "computedProjectRole": "PROJECT_VIEWER"});
+    rig.demo
+        .fault(When::next("GET", "/members"), Fault::json(200, &json!({ "members": [viewer] })));
+    assert_eq!(rig.propose(agent_step()).await.unwrap_err().code, Code::BeyondRole);
+
+    rig.demo.fault(When::next("GET", "/members"), Fault::Status(403));
+    assert!(rig.propose(agent_step()).await.unwrap().facts.accounts[0].role.is_unread());
+    assert!(rig.demo.writes().is_empty());
+}
+
+#[tokio::test]
 async fn a_role_lost_before_approval_refuses_the_approval() {
     let rig = Rig::new().await;
     let plan = rig.propose(redeploy(fixture::STOREFRONT_FAILED)).await.unwrap();
