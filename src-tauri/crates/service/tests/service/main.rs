@@ -9,6 +9,7 @@ mod gateway;
 mod history;
 mod masking;
 mod plans;
+mod releases;
 mod steps;
 mod support;
 mod tampering;
