@@ -10,6 +10,7 @@ mod keyring;
 mod limits;
 mod notifications;
 mod oauth;
+mod sandbox;
 mod shell;
 mod story;
 mod support;

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 
 use crate::demo::DemoArgs;
 use crate::output::Output;
+use crate::run::{InsideArgs, RunArgs};
 use crate::{input, time};
 
 const AFTER_HELP: &str = "\
@@ -71,6 +72,11 @@ pub enum Command {
     /// Propose, follow and stop plans
     #[command(subcommand)]
     Plan(PlanCommand),
+    /// Run an agent in a sandbox, with passes in place of credentials
+    Run(RunArgs),
+    /// The first process of a sandbox
+    #[command(hide = true)]
+    InsideSandbox(InsideArgs),
     /// Export or verify the audit trail
     #[command(subcommand)]
     Audit(AuditCommand),

@@ -79,7 +79,9 @@ pub(crate) fn program(name: &str) -> io::Result<PathBuf> {
 }
 
 fn given_socket() -> Option<PathBuf> {
-    env::var_os(SOCKET_VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from)
+    let named = env::var_os(SOCKET_VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from);
+    // MCP clients start their servers with few variables, so a sandbox's socket is also looked for.
+    named.or_else(|| Some(PathBuf::from(crate::run::SANDBOX_SOCKET)).filter(|it| it.exists()))
 }
 
 async fn listening(home: &Home) -> Client {

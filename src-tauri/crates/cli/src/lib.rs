@@ -13,6 +13,7 @@ pub mod install;
 mod investigate;
 mod mcp;
 mod output;
+mod run;
 mod time;
 
 use std::env;

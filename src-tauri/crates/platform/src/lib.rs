@@ -1,10 +1,12 @@
 //! The few things that differ between Linux, macOS and Windows.
 
+pub mod children;
 mod detach;
 mod ending;
 pub mod keyring;
 pub mod notifications;
 pub mod private_folder;
+pub mod sandbox;
 pub mod uptime;
 
 pub use detach::detach;

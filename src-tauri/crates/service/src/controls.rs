@@ -1,11 +1,152 @@
-//! Placeholder.
-#![allow(unused, clippy::unused_async)]
+//! What stands between one plan's agent and production besides its scopes, as things are now.
+
+use countersign_platform::sandbox::SUPPORTED;
+use countersign_policy::Plan;
+use countersign_policy::plan::Sandbox;
+use countersign_protocol::review::{Control, ControlState};
+use countersign_protocol::{bypass, hosts};
+
 use crate::Core;
-use countersign_policy::*;
-use std::sync::Arc;
-fn missing() -> Error {
-    Error::new(Code::Failed, "this part is not built yet", "")
+
+/// Sandbox, network policy, secrets, rate limits and audit log.
+pub(crate) fn of(core: &Core, plan: &Plan) -> Vec<Control> {
+    let confined = plan.agent().sandbox.as_ref();
+    vec![
+        sandbox(plan),
+        network(confined),
+        secrets(core, confined),
+        rate_limits(core, plan),
+        audit(core),
+    ]
 }
-pub(crate) fn of(_: &Arc<Core>, _: &Plan) -> Vec<countersign_protocol::review::Control> {
-    vec![]
+
+fn sandbox(plan: &Plan) -> Control {
+    let (state, summary, detail) = match (&plan.proposed_by.sandbox, &plan.agent().sandbox) {
+        (Some(_), Some(Sandbox { folder, .. })) => (
+            ControlState::On,
+            "Sandboxed",
+            format!(
+                "The agent can write {folder} and its own settings. It cannot reach the keyring, \
+                 the desktop, other processes or other tools' logins."
+            ),
+        ),
+        (None, Some(Sandbox { folder, .. })) => (
+            ControlState::Warning,
+            "Sandboxed since it was resumed",
+            format!(
+                "An unconfined agent proposed this plan. It was resumed in a sandbox on {folder}."
+            ),
+        ),
+        (Some(_), None) => (
+            ControlState::Off,
+            "Resumed outside the sandbox",
+            "This plan was proposed in a sandbox, but an unconfined agent has taken it over."
+                .into(),
+        ),
+        (None, None) => {
+            let remedy = if SUPPORTED {
+                "Start it with `countersign run -- COMMAND` to confine it."
+            } else {
+                "The sandbox needs Linux."
+            };
+            let risk = "If the agent has a shell, it can do all that you can, such as reading the \
+                        keyring or clicking on the desktop.";
+            (ControlState::Off, "Not sandboxed", format!("{risk} {remedy}"))
+        }
+    };
+    control("Sandbox", state, summary, detail)
+}
+
+fn network(confined: Option<&Sandbox>) -> Control {
+    const NAME: &str = "Network policy";
+    let Some(sandbox) = confined else {
+        let detail = "Outside the sandbox, the agent can send what it reads to any host.";
+        return control(NAME, ControlState::Off, "Any host", detail);
+    };
+    let presets = hosts::presets();
+    let spell = |entry| presets.iter().find(|it| &it.value == entry).map_or(entry, |it| &it.detail);
+    let allowed: Vec<&str> =
+        sandbox.allowed_hosts.iter().flat_map(|it| spell(it).split(", ")).collect();
+    let (summary, ways_out) = match allowed.len() {
+        0 => ("The gateway only".to_owned(), "The gateway is the only way out".to_owned()),
+        count => (
+            format!("The gateway and {count} host{}", if count == 1 { "" } else { "s" }),
+            format!("Besides the gateway, the agent can reach only {}", allowed.join(", ")),
+        ),
+    };
+    control(
+        NAME,
+        ControlState::On,
+        summary,
+        format!("{ways_out}. Refused hosts show in the timeline."),
+    )
+}
+
+fn secrets(core: &Core, confined: Option<&Sandbox>) -> Control {
+    const NAME: &str = "Secrets";
+    let kept = if core.demo { "in memory" } else { "in the keyring" };
+    let passes =
+        format!("Credentials stay {kept}. The agent holds passes, good only at the gateway.");
+    let logins = bypass::find();
+    let warnings = logins.iter().map(|it| {
+        let risk = "lets an unconfined agent skip the gateway";
+        format!("A `{}` login in {} {risk}. {}", it.tool, it.place, it.remedy)
+    });
+    let warnings = warnings.collect::<Vec<_>>().join(" ");
+    if logins.is_empty() {
+        let detail = format!("{passes} No `vercel` or `gh` login was found on this machine.");
+        control(NAME, ControlState::On, "Passes only", detail)
+    } else if confined.is_some() {
+        let detail = format!("{passes} The sandbox hides other logins from this agent. {warnings}");
+        control(NAME, ControlState::On, "Passes only; other logins hidden", detail)
+    } else {
+        control(NAME, ControlState::Warning, "Another login skips the gateway", warnings)
+    }
+}
+
+fn rate_limits(core: &Core, plan: &Plan) -> Control {
+    const NAME: &str = "Rate limits";
+    let mut accounts = core.accounts.all();
+    if accounts.iter().any(|account| plan.uses_account(&account.id)) {
+        accounts.retain(|account| plan.uses_account(&account.id));
+    }
+    let rate = |reads, writes| format!("{reads} reads, {writes} writes a minute");
+    let reads = accounts.iter().map(|it| it.limits.reads_per_minute).max();
+    let writes = accounts.iter().map(|it| it.limits.writes_per_minute).max();
+    let Some((reads, writes)) = reads.zip(writes) else {
+        let detail = "No account is signed in, so no call goes through.";
+        return control(NAME, ControlState::On, "No accounts", detail);
+    };
+    let each = accounts.iter().map(|it| {
+        format!("{}: {}.", it.name(), rate(it.limits.reads_per_minute, it.limits.writes_per_minute))
+    });
+    let detail = format!("{} Calls past a limit are refused.", each.collect::<Vec<_>>().join(" "));
+    let alike = accounts.windows(2).all(|pair| pair[0].limits == pair[1].limits);
+    let summary = format!("{}{}", if alike { "" } else { "Up to " }, rate(reads, writes));
+    control(NAME, ControlState::On, summary, detail)
+}
+
+fn audit(core: &Core) -> Control {
+    const NAME: &str = "Audit log";
+    let keyring = core.vault.health();
+    if let Some(error) = core.journal.failure() {
+        let detail = format!("No write goes out until records can be stored: {}.", error.message);
+        control(NAME, ControlState::Off, "Cannot record", detail)
+    } else if !keyring.ok {
+        let detail = format!("The log's key and its anchor are in the keyring: {}", keyring.detail);
+        control(NAME, ControlState::Warning, "Keyring unavailable", detail)
+    } else {
+        let detail = "Every decision, call and refusal joins one keyed chain, and a write is \
+                      recorded before it is sent. `countersign audit verify` checks the chain.";
+        control(NAME, ControlState::On, "Recording", detail)
+    }
+}
+
+fn control(
+    name: &str,
+    state: ControlState,
+    summary: impl Into<String>,
+    detail: impl Into<String>,
+) -> Control {
+    Control { name: name.to_owned(), state, summary: summary.into(), detail: detail.into() }
 }

@@ -23,7 +23,6 @@ use crate::lookups::Lookups;
 use crate::passes::Passes;
 use crate::plans::Plans;
 use crate::presence::Presence;
-use crate::sessions::Sessions;
 use crate::settings::Choices;
 use crate::store::Store;
 use crate::unlock::{self, Lock};
@@ -52,7 +51,6 @@ pub(crate) struct Core {
     pub plans: Plans,
     pub turns: Turns,
     pub passes: Passes,
-    pub sessions: Sessions,
     pub presence: Presence,
     pub throttle: Throttle,
     pub upstream: Upstream,

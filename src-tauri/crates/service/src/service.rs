@@ -114,7 +114,6 @@ async fn assemble(config: Config, gateway_url: String) -> Result<Core, Error> {
         plans: Default::default(),
         turns: Default::default(),
         passes: Default::default(),
-        sessions: Default::default(),
         presence: Default::default(),
         throttle: Default::default(),
         upstream: Upstream::pooled(),

@@ -37,6 +37,8 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode, Error> {
             investigate::run(&project, propose, output).await
         }
         Command::Plan(command) => plan::run(command, output).await,
+        Command::Run(arguments) => Ok(crate::run::run(arguments, output).await),
+        Command::InsideSandbox(arguments) => Ok(crate::run::inside(arguments, output).await),
         Command::Audit(AuditCommand::Export { plan }) => audit::export(plan).await,
         Command::Audit(AuditCommand::Verify) => audit::verify(output).await,
         Command::Mcp { command: None } => mcp::serve().await,

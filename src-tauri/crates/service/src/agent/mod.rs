@@ -23,7 +23,7 @@ use crate::Core;
 use crate::presence::Attendance;
 use crate::sessions::Session;
 
-const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+pub(crate) const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// What one client has under way. It all ends when the client goes.
 struct Connection {

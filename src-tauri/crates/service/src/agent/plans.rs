@@ -34,7 +34,7 @@ impl Connection {
         if let Some(sandbox) = &self.sandbox {
             // Repeating another's proposal returns that plan, and must not hand it over.
             if plan.proposed_at >= asked_at && plan.proposed_by == agent {
-                sandbox.adopt(plan.id.clone());
+                sandbox.adopt(&self.core, plan.id.clone());
             }
         }
         Ok(plan)

@@ -5,11 +5,14 @@ mod accounts;
 mod actions;
 mod audit;
 mod boundaries;
+mod controls;
 mod gateway;
 mod history;
 mod masking;
 mod plans;
 mod releases;
+#[cfg(unix)]
+mod resume;
 mod steps;
 mod support;
 mod tampering;

@@ -1,0 +1,56 @@
+//! The sandbox as the person sees it and sets it up in the window.
+
+use super::{run, write};
+use crate::support::page::Page;
+use crate::support::{Desktop, Output, plans};
+
+async fn signed_in() -> (Desktop, Page) {
+    let desktop = Desktop::start().await;
+    desktop.start_window_manager().await;
+    let page = desktop.start_driven_app().await;
+    desktop.sign_in().await;
+    (desktop, page)
+}
+
+async fn propose_inside(desktop: &Desktop) -> String {
+    let mut command =
+        run(desktop, &["--allow-host", "docs.test"], "countersign plan propose - --json");
+    let output = Output::of(&mut command, plans::agent_step("Confined").to_string()).await;
+    output.ok().json()["id"].as_str().unwrap().to_owned()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_review_tells_a_sandboxed_proposal_from_an_unconfined_one() {
+    let (desktop, page) = signed_in().await;
+    write(&desktop, ".config/gh/hosts.yml", "github.com:\n  user: dana\n");
+    let confined = ["Sandboxed", "The gateway and 1 host", "Passes only; other logins hidden"];
+    let unconfined = ["Not sandboxed", "Any host", "Another login skips the gateway"];
+    for (id, statuses) in [
+        (propose_inside(&desktop).await, confined),
+        (desktop.propose(&plans::agent_step("Unconfined")).await, unconfined),
+    ] {
+        desktop.json(&["open", &id]).await;
+        for status in statuses {
+            page.wait_for(status).await;
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_plan_proposed_in_the_sandbox_resumes_in_it() {
+    let (desktop, page) = signed_in().await;
+    page.press("Settings").await;
+    page.fill(
+        "Command",
+        "sh -c 'countersign plan resume $0 && countersign plan step $0 1 done' {plan}",
+    )
+    .await;
+    page.press("Save").await;
+    page.wait_for("Saved.").await;
+
+    let id = propose_inside(&desktop).await;
+    desktop.approve(&id).await;
+    let plan = desktop.plan_in_state(&id, "done").await;
+    assert_eq!(plan["resumed_by"]["sandbox"]["allowed_hosts"][0], "docs.test");
+    assert_eq!(plan["resumed_by"]["sandbox"], plan["proposed_by"]["sandbox"]);
+}
