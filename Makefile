@@ -10,7 +10,7 @@ DESKTOP_PACKAGES := dbus dunst fonts-dejavu-core imagemagick openbox xauth xdoto
 TEST_PACKAGES := bubblewrap gnome-keyring webkit2gtk-driver
 SCREEN := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
 
-.PHONY: help build demo test check tools bench package
+.PHONY: help build demo test check tools bench package screenshots
 .NOTPARALLEL:
 
 help:
@@ -19,6 +19,7 @@ help:
 	@echo "make check   run only the formatters, linters and type checks"
 	@echo "make bench   measure speed and memory against baselines"
 	@echo "make package build a .deb"
+	@echo "make screenshots  take the pictures in docs/images again"
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -53,6 +54,9 @@ test: check
 	TS_RS_EXPORT_DIR=$(abspath $(TARGET_DIR))/bindings $(CARGO) test --locked --workspace --no-fail-fast
 	@diff -r ui/src/bindings $(TARGET_DIR)/bindings || { echo "ui/src/bindings is out of date: run \`cargo test export_bindings\`."; exit 1; }
 	$(CARGO) test --locked --workspace --features automation --test black_box window::
+
+screenshots: tools
+	$(CARGO) test --locked --workspace --features automation --test black_box window::pictures -- --ignored
 
 # PARTS picks some of: gateway reactions memory scale
 bench:

@@ -16,3 +16,5 @@ mod story;
 mod support;
 mod tls;
 mod tray;
+#[cfg(feature = "automation")]
+mod window;

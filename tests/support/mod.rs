@@ -15,6 +15,8 @@ mod commands;
 mod desktop;
 mod keyring;
 mod notifications;
+#[cfg(feature = "automation")]
+pub mod page;
 mod plain_service;
 pub mod plans;
 mod process;

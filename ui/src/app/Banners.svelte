@@ -3,6 +3,7 @@
   import Failure from "../parts/Failure.svelte";
   import GuardedButton from "../parts/GuardedButton.svelte";
   import Icon from "../parts/Icon.svelte";
+  import Message from "../parts/Message.svelte";
   import { sentence } from "../text/words";
   import { api } from "./api";
   import { Task } from "./task.svelte";
@@ -37,7 +38,7 @@
 {#each faults as [part, health] (part)}
   <p class="banner row" data-tone="danger" role="alert">
     <Icon name="danger" />
-    <span><strong>{part} problem.</strong> {sentence(health.detail)}</span>
+    <span><strong>{part} problem.</strong> <Message text={sentence(health.detail)} /></span>
   </p>
 {/each}
 

@@ -1,0 +1,150 @@
+//! Every screen in both themes and at two widths: axe-core finds nothing serious, and nothing
+//! runs off the side. Each is saved in `target/tmp/screenshots/window` to be looked at.
+
+use std::fs;
+use std::path::Path;
+
+use countersign_demo::BuildOutcome;
+use serde_json::json;
+
+use super::{capture, first_run, proposals, resize, set_theme, show, signed_in, wait_for_state};
+use crate::support::page::{Page, key};
+use crate::support::{Desktop, TESTS, plans};
+
+const FAULTS: &str = "
+    const grave = ({ impact }) => impact === 'serious' || impact === 'critical';
+    const named = ({ id, nodes }) => nodes.map((it) => `${id}: ${it.html} ${it.failureSummary}`);
+    const wide = [...document.querySelectorAll('html, .scroll, dialog, footer')]
+        .filter((it) => it.scrollWidth > it.clientWidth)
+        .map((it) => `too wide: ${it.tagName} ${it.className}`);
+    // On a long page axe can outlast WebDriver's patience, so its answer is fetched later.
+    window.faults = null;
+    axe.run({ resultTypes: ['violations'], preload: false }).then(
+        ({ violations }) => (faults = [...wide, ...violations.filter(grave).flatMap(named)]),
+        (error) => (faults = [String(error)]),
+    );";
+
+struct Tour<'a> {
+    desktop: &'a Desktop,
+    page: &'a Page,
+    faults: Vec<String>,
+}
+
+impl<'a> Tour<'a> {
+    async fn start(desktop: &'a Desktop, page: &'a Page) -> Self {
+        let axe = Path::new(TESTS).join("../ui/node_modules/axe-core/axe.min.js");
+        page.script(&fs::read_to_string(axe).unwrap(), json!([])).await;
+        Self { desktop, page, faults: Vec::new() }
+    }
+
+    /// Waits for the text that marks a screen, and checks the screen.
+    async fn check(&mut self, name: &str, mark: &str) {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("screenshots/window");
+        self.page.wait_for(mark).await;
+        for (theme, width) in [("dark", 800), ("light", 1200)] {
+            resize(self.desktop, self.page, width, 800).await;
+            set_theme(self.page, theme).await;
+            capture(self.desktop, self.page, &folder.join(format!("{name}-{theme}.png"))).await;
+            self.page.script(FAULTS, json!([])).await;
+            let faults = self.page.wait_until("axe", "return faults", json!([])).await;
+            let faults = faults.as_array().unwrap().iter();
+            self.faults.extend(faults.map(|fault| format!("{name}, {theme}: {fault}")));
+        }
+    }
+
+    fn end(self) {
+        assert!(self.faults.is_empty(), "{}", self.faults.join("\n"));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn first_run_settings_and_their_dialogs_are_accessible() {
+    let (desktop, page) = first_run().await;
+    let mut tour = Tour::start(&desktop, &page).await;
+    tour.check("first-run", "Claude Code").await;
+    page.press("Sign in to Vercel").await;
+    page.press("Another server").await;
+    page.fill("API address", "not an address").await;
+    page.fill("Token", &format!("x{}", key::ENTER)).await;
+    page.wait_until("an error", "return document.querySelector('[role=alert]')", json!([])).await;
+    tour.check("sign-in", "API address").await;
+    page.press("Cancel").await;
+    page.press("History").await;
+    tour.check("history-empty", "No plans yet").await;
+
+    desktop.sign_in().await;
+    page.press("Inbox").await;
+    page.press("Finish").await;
+    page.press("Pause all access").await;
+    tour.check("inbox-empty-paused", "All access is paused").await;
+    page.press("Lift the pause").await;
+    page.press("Settings").await;
+    tour.check("settings", "Claude Code").await;
+    page.press("Verify the log").await;
+    page.press("Start at login").await;
+    tour.check("settings-end", "Start at login").await;
+    tokio::join!(desktop.log_in_to_vercel(), async {
+        tour.check("confirm-login", "Allow this login").await;
+        page.press("Refuse").await;
+    });
+    tour.end();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn every_kind_of_review_is_accessible() {
+    let (desktop, page) = signed_in().await;
+    let mut tour = Tour::start(&desktop, &page).await;
+    let first = show(&desktop, &page, &proposals::flaky_build()).await;
+    tour.check("review", "Build log").await;
+    page.press("Sandbox").await;
+    tour.check("control", "Close").await;
+    page.press("Close").await;
+    page.press("Reject…").await;
+    tour.check("reject", "Note to the agent").await;
+    page.press("Cancel").await;
+
+    show(&desktop, &page, &proposals::missing_variable()).await;
+    tour.check("review-value", "Type the value").await;
+    let mut replacement = proposals::bad_release();
+    replacement["replaces"] = first.into();
+    show(&desktop, &page, &replacement).await;
+    tour.check("review-replacement", "This replaces an earlier plan").await;
+    page.script("document.querySelector('.scroll').scrollTop = 1e6", json!([])).await;
+    tour.check("review-diff", "lib/usage.ts").await;
+    show(&desktop, &page, &proposals::hostile()).await;
+    tour.check("review-hostile", "U+202E").await;
+    page.press("Inbox").await;
+    tour.check("inbox", "Waiting for you").await;
+    tour.end();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn running_and_ended_plans_and_the_history_are_accessible() {
+    let (desktop, page) = signed_in().await;
+    let mut tour = Tour::start(&desktop, &page).await;
+    desktop.providers.next_build(BuildOutcome::Error("npm error code ETIMEDOUT".into()));
+    show(&desktop, &page, &proposals::flaky_build()).await;
+    page.press("Approve").await;
+    wait_for_state(&page, "Failed").await;
+    tour.check("failed", "The end of the build log").await;
+
+    let id = show(&desktop, &page, &plans::agent_step("Clear the previews")).await;
+    page.press("Approve").await;
+    page.wait_for("Waiting for the agent").await;
+    desktop.run(&["api", "vercel", "DELETE", "/v9/projects/storefront", "--plan", &id]).await;
+    tour.check("waiting", "1 refused").await;
+
+    desktop.providers.hold_builds(true);
+    show(&desktop, &page, &plans::redeploy()).await;
+    page.press("Approve").await;
+    tour.check("running", "Landed").await;
+    page.press("Stop").await;
+    tour.check("stopped", "Cancel this build").await;
+
+    desktop.providers.shut_down();
+    show(&desktop, &page, &proposals::missing_variable()).await;
+    tour.check("review-unread", "could not").await;
+    page.press("History").await;
+    tour.check("history", "4 plans").await;
+    tour.end();
+}

@@ -1,0 +1,117 @@
+//! Signing in, and the settings that only the window can change.
+
+use countersign_demo::Consent;
+use countersign_demo::fixture::{GITHUB_CLIENT_ID, USER};
+use serde_json::{Value, json};
+
+use super::{first_run, signed_in};
+use crate::support::Desktop;
+use crate::support::page::key;
+
+async fn accounts(desktop: &Desktop) -> Vec<Value> {
+    desktop.json(&["status"]).await["accounts"].as_array().unwrap().clone()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_wrong_token_is_explained_and_the_right_one_signs_in() {
+    let (desktop, page) = first_run().await;
+    page.wait_for("Welcome to Countersign").await;
+    page.press("Sign in to Vercel").await;
+    page.press("Another server").await;
+    page.fill("API address", &desktop.providers.vercel_url()).await;
+    page.fill("Token", "vcp_mistyped").await;
+    page.press("Sign in").await;
+    page.wait_until("an error", "return document.querySelector('dialog [role=alert]')", json!([]))
+        .await;
+    assert!(accounts(&desktop).await.is_empty());
+
+    let token = desktop.providers.vercel_token();
+    page.fill("Token", &format!(" {token} {}", key::ENTER)).await;
+    assert!(!page.wait_for("Vercel · acme").await.contains(token));
+    assert_eq!(accounts(&desktop).await[0]["user"], USER);
+    desktop.run(&["api", "vercel", "GET", "/v9/projects/storefront"]).await.ok();
+
+    page.press("Finish").await;
+    page.wait_for("Nothing is waiting for you").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_device_login_shows_its_code_and_ends_signed_in() {
+    let (desktop, page) = first_run().await;
+    desktop.providers.set_consent(Consent::Awaited);
+    page.press("Sign in to GitHub").await;
+    page.press("Use OAuth instead").await;
+    page.press("Another server").await;
+    page.fill("Client id", GITHUB_CLIENT_ID).await;
+    page.fill("API address", &desktop.providers.github_url()).await;
+    page.fill("OAuth issuer", &desktop.providers.github_issuer()).await;
+    page.press("Sign in").await;
+    page.press("Allow this login").await;
+    page.wait_for("Type this code at").await;
+    assert!(accounts(&desktop).await.is_empty());
+
+    desktop.providers.set_consent(Consent::Given);
+    page.wait_for("Sign out").await;
+    assert_eq!(accounts(&desktop).await[0]["sign_in"], "oauth");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_login_replaces_an_account_only_when_the_window_allows_it() {
+    let (desktop, page) = signed_in().await;
+    let before = accounts(&desktop).await;
+
+    let (refused, ()) = tokio::join!(desktop.log_in_to_vercel(), async {
+        page.wait_for("Allow this login").await;
+        page.keys(key::ENTER).await;
+    });
+    assert_eq!(refused.code, Some(3), "a stray Enter refuses: {refused:#?}");
+    assert_eq!(accounts(&desktop).await, before);
+
+    let (allowed, ()) = tokio::join!(desktop.log_in_to_vercel(), page.press("Allow this login"));
+    allowed.ok();
+    assert_ne!(accounts(&desktop).await, before);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn settings_are_checked_and_outlast_a_restart() {
+    let (desktop, page) = signed_in().await;
+    page.press("Settings").await;
+    page.press("Approve in the window only").await;
+    page.fill("Command", "true --resume").await;
+    page.press("Save").await;
+    page.wait_for("Saved.").await;
+    let pasted = format!("https://github.com/Acme/Handbook{}", key::ENTER);
+    page.fill("Another repository", &pasted).await;
+    page.wait_for("acme/handbook").await;
+    page.fill("Another host", &format!("api.vercel.com{}", key::ENTER)).await;
+    page.wait_until("an error", "return document.querySelector('[role=alert]')", json!([])).await;
+    page.fill("Reads a minute", &format!("42{}", key::ENTER)).await;
+    crate::support::eventually("the new limit", async || {
+        accounts(&desktop).await.into_iter().find(|it| it["limits"]["reads_per_minute"] == 42)
+    })
+    .await;
+
+    desktop.kill_app().await;
+    let page = desktop.start_driven_app().await;
+    page.press("Settings").await;
+    assert!(!page.wait_for("acme/handbook").await.contains("api.vercel.com"));
+    let stored = "return [
+        document.querySelector('[aria-label=Approvals] [role=switch]').ariaChecked,
+        document.querySelector('[aria-label=\"Resume command\"] input').value]";
+    assert_eq!(page.script(stored, json!([])).await, json!(["true", "true --resume"]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_pause_refuses_even_reads_until_it_is_lifted() {
+    let (desktop, page) = signed_in().await;
+    let read = ["api", "vercel", "GET", "/v2/teams", "--json"];
+    page.press("Pause all access").await;
+    page.wait_for("All access is paused").await;
+    desktop.providers.clear_requests();
+    assert_eq!(desktop.run(&read).await.json()["error"]["code"], "paused");
+    assert!(desktop.providers.requests().iter().all(|it| it.path != "/v2/teams"));
+
+    page.press("Lift the pause").await;
+    page.wait_for("Pause all access").await;
+    desktop.run(&read).await.ok();
+}
