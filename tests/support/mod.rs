@@ -8,7 +8,6 @@
 //! desktop.plan_in_state(&id, "done").await;
 //! assert_eq!(desktop.providers.writes().len(), 1);
 //! ```
-#![allow(dead_code)]
 
 mod app;
 mod commands;

@@ -1,8 +1,9 @@
 //! Notifications. `card` words them, `board` decides which are up, `keys` guards their buttons,
-//! `post` speaks to the system, and this file follows the service and carries out clicks.
+//! `click` acts on a press, `post` speaks to the system, and this file follows the service.
 
 mod board;
 mod card;
+mod click;
 mod keys;
 mod post;
 #[cfg(test)]
@@ -16,7 +17,7 @@ use countersign_policy::{Error, PlanId, PlanState};
 use countersign_protocol::Home;
 use countersign_protocol::review::Event;
 use countersign_protocol::status::Health;
-use countersign_service::{Person, Via};
+use countersign_service::Person;
 use tokio::sync::{broadcast, mpsc, oneshot};
 use tokio::time::timeout;
 
@@ -161,7 +162,7 @@ impl Keeper {
         let (person, window, notices) =
             (self.person.clone(), self.window.clone(), self.notices.clone());
         tokio::spawn(async move {
-            let outcome = carry_out(&person, &window, &intent).await;
+            let outcome = click::carry_out(&person, &window, &intent).await;
             notices.send(Errand::Clicked(intent, outcome));
         });
         // Some services close a notification at a press and some do not. Its keys are spent.
@@ -228,36 +229,5 @@ impl Keeper {
             }
         }
         self.post.remember(self.board.ids());
-    }
-}
-
-async fn carry_out(person: &Person, window: &Window, intent: &Intent) -> Result<(), Error> {
-    match intent {
-        Intent::Review(plan) => window.show(plan.clone()),
-        Intent::Approve { plan, revision } => {
-            person.approve(plan, *revision, Via::Notification, BTreeMap::new()).await?;
-        }
-        Intent::Reject(plan) => {
-            person.reject(plan, Via::Notification, None).await?;
-        }
-        Intent::Stop(plans) => {
-            // One plan that cannot be stopped must not spare the others.
-            let mut outcome = Ok(());
-            for plan in plans {
-                outcome = outcome.and(stop(person, plan, plans.len() == 1).await);
-            }
-            return outcome;
-        }
-    }
-    Ok(())
-}
-
-/// Stopping a plan that has ended is no error to the service, but the person should know.
-async fn stop(person: &Person, id: &PlanId, is_alone: bool) -> Result<(), Error> {
-    let plan = person.stop(id, Via::Notification).await?;
-    match plan.state {
-        PlanState::Stopped => Ok(()),
-        _ if is_alone => plan.require_active(jiff::Timestamp::now()),
-        _ => Ok(()),
     }
 }
