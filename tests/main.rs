@@ -7,6 +7,7 @@ mod command_line;
 mod crash;
 mod demo;
 mod keyring;
+mod kills;
 mod limits;
 mod notifications;
 mod oauth;

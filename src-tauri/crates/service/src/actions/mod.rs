@@ -6,6 +6,8 @@
 mod pace;
 mod remedies;
 mod run;
+#[cfg(test)]
+mod tests;
 mod turns;
 
 use std::sync::Arc;
