@@ -11,6 +11,7 @@ mod kills;
 mod limits;
 mod notifications;
 mod oauth;
+mod partners;
 mod sandbox;
 mod shell;
 mod story;
