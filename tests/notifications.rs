@@ -1,5 +1,7 @@
 //! What notifications show, and what their buttons can and cannot do.
 
+use std::time::{Duration, Instant};
+
 use countersign_demo::{BuildOutcome, Fault, When, fixture};
 use countersign_protocol::{Client, Request};
 use rustix::process::Signal;
@@ -52,8 +54,10 @@ async fn a_notification_is_withdrawn_when_its_plan_is_stopped_or_replaced_elsewh
 
     let mut replacement = plans::redeploy();
     replacement["replaces"] = json!(old);
+    let before = Instant::now();
     let new = desktop.propose(&replacement).await;
-    let shown = desktop.notification("Redeploy acme/storefront").await;
+    let shown = desktop.notification("It replaces an earlier plan").await;
+    assert!(shown.at - before >= Duration::from_secs(1), "it took the old one's place too soon");
     until("the old one to go", || desktop.notifications() == std::slice::from_ref(&shown)).await;
 
     desktop.run(&["plan", "stop", &new]).await.ok();

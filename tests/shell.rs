@@ -36,6 +36,9 @@ async fn with_no_display_or_a_dead_one_the_app_still_serves() {
     desktop.start_app_with(&mut desktop.command(APP)).await;
     desktop.sign_in().await;
     let id = desktop.propose(&plans::redeploy()).await;
+    let opened = desktop.run(&["open"]).await;
+    assert!(opened.code == Some(1) && opened.stderr.contains("no display"), "{opened:#?}");
+    assert_eq!(desktop.json(&["status"]).await["window"]["ok"], false);
     assert_eq!(desktop.end_app(Signal::TERM).await, Some(0));
 
     desktop.start_app_with(desktop.command(APP).env("DISPLAY", ":999")).await;

@@ -14,6 +14,7 @@ use crate::support::{APP, Desktop, Output};
 async fn serve_tls(desktop: &Desktop) -> (u16, String) {
     let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
+    #[expect(deprecated, reason = "the app uses ring too")]
     let config = ServerConfig::builder().with_no_client_auth();
     let config = config.with_single_cert(vec![made.cert.der().clone()], key).unwrap();
     let acceptor = TlsAcceptor::from(Arc::new(config));

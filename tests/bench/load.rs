@@ -46,11 +46,6 @@ impl Stage {
             fs::write(&file, reply.to_string()).unwrap();
             routes += &format!("location = {path} {{ alias {}; }}\n", file.display());
         }
-        println!(
-            "| (replies of {} and {} bytes) |",
-            list.to_string().len(),
-            project.to_string().len()
-        );
 
         let provider = format!(
             "access_log off; open_file_cache max=8; default_type application/json; etag off;

@@ -10,7 +10,7 @@ mod memory;
 mod reactions;
 mod scale;
 #[path = "../support/mod.rs"]
-#[expect(unused_imports, reason = "the tests use more of it")]
+#[expect(dead_code, unused_imports, reason = "the tests use more of it")]
 mod support;
 
 #[tokio::main]

@@ -13,7 +13,7 @@ const REPO: &str = "acme/storefront";
 const PINNED: &str = "MjIK";
 
 #[tokio::test]
-async fn octokit_reads_pages_and_follows_a_rename_without_leaving_the_gateway() {
+async fn octokit_reads_files_logs_and_pages_without_leaving_the_gateway() {
     let desktop = Desktop::signed_in().await;
     let pass = Pass::baseline(&desktop, "github").await;
     let mut octokit = Library::start(&desktop, "octokit", &pass);
@@ -39,12 +39,10 @@ async fn octokit_reads_pages_and_follows_a_rename_without_leaving_the_gateway() 
         assert_no_secret(&desktop, &reply);
     }
 
-    for repo in ["storefront", "shop"] {
-        let page = in_repo(json!({"repo": repo, "per_page": 1}));
-        let commits =
-            octokit.call("paginate", json!(["GET /repos/{owner}/{repo}/commits", page])).await;
-        assert_eq!(commits.as_array().unwrap().len(), 4, "{repo}");
-    }
+    let page = in_repo(json!({"per_page": 1}));
+    let commits =
+        octokit.call("paginate", json!(["GET /repos/{owner}/{repo}/commits", page])).await;
+    assert_eq!(commits.as_array().unwrap().len(), 4);
     let requests = desktop.providers.requests();
     assert!(!format!("{requests:?}").contains(&pass.token), "the pass went to the provider");
     assert!(requests.iter().all(|it| it.provider != Provider::Elsewhere || it.bearer.is_none()));

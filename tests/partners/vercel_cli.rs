@@ -2,6 +2,7 @@
 
 use countersign_demo::fixture::*;
 use countersign_demo::{Fault, When};
+use serde_json::json;
 use tokio::process::Command;
 
 use super::{Pass, approved, assert_no_secret};
@@ -40,8 +41,12 @@ async fn the_cli_cannot_redeploy_roll_back_or_promote_with_no_plan() {
         &["promote", STOREFRONT_OLDER, "--yes"],
     ] {
         let (status, text) = run(&desktop, &pass, args).await;
-        let says_what_to_ask_for = text.contains(WRITE) && text.contains(plans::STOREFRONT);
-        assert!(status == 1 && says_what_to_ask_for, "{args:?} gave {status}:\n{text}");
+        assert!(status == 1 && text.contains(WRITE), "{args:?} gave {status}:\n{text}");
+        // The target that the refusal names is one that a plan can use.
+        let target = text.split('`').find(|it| it.starts_with("vercel:")).unwrap();
+        let step = json!([{"title": "As told", "target": target, "scopes": [WRITE]}]);
+        let id = desktop.propose(&plans::with_steps(args[0], step)).await;
+        assert_eq!(desktop.plan(&id).await["steps"][0]["target"], plans::STOREFRONT);
     }
     assert!(desktop.providers.writes().is_empty());
 }

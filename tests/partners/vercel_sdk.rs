@@ -17,7 +17,7 @@ async fn the_sdk_accepts_masked_replies_and_gets_no_secret() {
         ("user.getAuthUser", json!([]), USER_EMAIL),
         ("teams.getTeams", json!({}), "inviteCode"),
         ("teams.getTeam", json!({"teamId": ACME}), "OWNER"),
-        ("projects.getProjects", json!({}), "hook_cms"),
+        ("projects.getProjects", json!({}), "deployHooks"),
         ("projects.getProject", project.clone(), "automation-bypass"),
         ("projects.filterProjectEnvs", project.clone(), "DATABASE_URL"),
         ("projects.getProjectDomains", project, "storefront.vercel.app"),

@@ -56,6 +56,7 @@ async fn where_no_sandbox_can_be_made_run_says_why_and_runs_nothing() {
             "{output:#?}"
         );
     }
+    assert_eq!(desktop.run(&["run", "--plan", "nonsense", "--", "true"]).await.code, Some(125));
     let nested = inside(&desktop, "countersign run -- echo started").await;
     assert!(
         nested.code == Some(125) && nested.stderr.contains("inside one already"),

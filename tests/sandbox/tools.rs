@@ -88,3 +88,14 @@ async fn passes_replace_the_persons_tokens_and_end_with_the_run() {
     })
     .await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_command_that_resumes_its_own_plan_keeps_its_passes() {
+    let desktop = Desktop::signed_in().await;
+    let id = desktop.propose(&plans::agent_step("Redeploy")).await;
+    desktop.approve(&id).await;
+    let read = r#"curl -sf -H "Authorization: Bearer $VERCEL_TOKEN" $COUNTERSIGN_GATEWAY/v2/user"#;
+    let resume = format!("countersign plan resume {id}");
+    let script = format!("{resume} && {read} && VERCEL_TOKEN= GH_TOKEN= {resume} && ! {read}");
+    Output::of(&mut with_tools(&desktop, &["--no-sandbox", "--plan", &id], &script), "").await.ok();
+}

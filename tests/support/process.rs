@@ -29,10 +29,6 @@ impl Process {
         Self { child, pid, lines }
     }
 
-    pub fn pid(&self) -> Pid {
-        self.pid
-    }
-
     /// The program's input ends when this is dropped.
     pub fn take_input(&mut self) -> ChildStdin {
         self.child.stdin.take().unwrap()

@@ -103,6 +103,22 @@ async fn a_typed_value_reaches_the_provider_and_neither_the_agent_nor_the_screen
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_pasted_key_keeps_its_lines() {
+    let (desktop, page) = signed_in().await;
+    show(&desktop, &page, &proposals::missing_variable()).await;
+    let paste = "const clipboardData = new DataTransfer();
+        clipboardData.setData('text/plain', arguments[0]);
+        const event = new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true });
+        document.querySelector('[type=password]').dispatchEvent(event)";
+    page.script(paste, json!(["BEGIN\r\nmade-up\r\nEND\r\n"])).await;
+    assert!(!page.wait_for("3 lines pasted").await.contains("made-up"));
+    page.press("Approve").await;
+    wait_for_state(&page, "Done").await;
+    let stored = desktop.providers.env_value("checkout", MISSING_VARIABLE, "production");
+    assert_eq!(stored.as_deref(), Some("BEGIN\nmade-up\nEND\n"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_refusal_appears_live_and_stop_ends_the_agents_rights() {
     let (desktop, page) = signed_in().await;
     let id = show(&desktop, &page, &plans::agent_step("Clear the previews")).await;
@@ -145,6 +161,9 @@ async fn a_plan_swapped_in_under_the_pointer_is_not_approved_by_the_click() {
     let meant = show(&desktop, &page, &plans::agent_step("The one being read")).await;
     let swapped = desktop.propose(&plans::redeploy()).await;
     page.point_at("Approve").await;
+    desktop.run(&["plan", "stop", &meant]).await.ok();
+    wait_for_state(&page, "Stopped").await;
+    desktop.run(&["open"]).await.ok();
     desktop.run(&["open", &swapped]).await.ok();
     page.wait_for("This is not the plan you had open").await;
     outlast_the_guard(&page).await;
@@ -153,7 +172,6 @@ async fn a_plan_swapped_in_under_the_pointer_is_not_approved_by_the_click() {
 
     page.press("Review it from the top").await;
     page.wait_for("Approving runs 1 step").await;
-    assert_eq!(desktop.plan(&meant).await["state"], "pending");
     assert_eq!(desktop.plan(&swapped).await["state"], "pending");
     assert!(desktop.providers.writes().is_empty());
     page.press("Approve").await;
@@ -183,7 +201,7 @@ async fn hostile_text_stays_text_and_a_huge_diff_is_drawn_in_part() {
     let (desktop, page) = signed_in().await;
     show(&desktop, &page, &proposals::hostile()).await;
     let text = page.wait_for("U+202E").await;
-    assert!(text.contains(MARKUP) && text.contains("The patch adds hidden characters"));
+    assert!(text.contains(MARKUP) && text.contains("Added lines hold invisible characters"));
     assert!(text.contains("lines left") && !text.contains(['\u{202e}', '\u{1b}']));
     let count = "return document.querySelectorAll(arguments[0]).length";
     assert_eq!(page.script(count, json!(["main img, main b"])).await, 0);

@@ -1,4 +1,4 @@
-//! Tauri's event loop, or a plain wait where there is no display.
+//! Tauri's event loop.
 
 use countersign_policy::Error;
 use tauri::{Manager, RunEvent, WindowEvent};
@@ -11,11 +11,6 @@ use crate::{failure, tray};
 
 /// Returns when the app is to end.
 pub fn run(runtime: &Runtime, instance: &Instance, summonses: Summonses) -> Result<(), Error> {
-    if !has_display() {
-        tracing::warn!("there is no display, so there is no window and no tray");
-        runtime.block_on(instance.ended.run_until_cancelled(summonses.decline(instance)));
-        return Ok(());
-    }
     tauri::async_runtime::set(runtime.handle().clone());
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_autostart::Builder::new().arg("--background").build())
@@ -55,11 +50,11 @@ pub fn run(runtime: &Runtime, instance: &Instance, summonses: Summonses) -> Resu
 
 /// Tauri would panic on a display that is missing or gone, so GTK is asked first.
 #[cfg(target_os = "linux")]
-fn has_display() -> bool {
+pub fn has_display() -> bool {
     gtk::init().is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]
-fn has_display() -> bool {
+pub fn has_display() -> bool {
     true
 }

@@ -1,6 +1,5 @@
 //! The app's life, from its start to its end.
 
-use std::env;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -47,8 +46,9 @@ fn serve(runtime: &Runtime, home: &Home, options: Options) -> Result<(), Error> 
     countersign_platform::private_folder::create(home.folder())
         .and_then(|()| log::start(home))
         .ok();
-    let Some(Started { service, instance, summonses }) = runtime.block_on(start(home, options))?
-    else {
+    let has_display = desktop::has_display();
+    let started = runtime.block_on(start(home, options, has_display))?;
+    let Some(Started { service, instance, summonses }) = started else {
         return Ok(());
     };
     tracing::info!("Countersign {} has started", env!("CARGO_PKG_VERSION"));
@@ -67,7 +67,12 @@ fn serve(runtime: &Runtime, home: &Home, options: Options) -> Result<(), Error> 
         if !options.background {
             instance.window.show(None);
         }
-        desktop::run(runtime, &instance, summonses)
+        if has_display {
+            return desktop::run(runtime, &instance, summonses);
+        }
+        tracing::warn!("there is no display, so there is no window and no tray");
+        runtime.block_on(instance.ended.run_until_cancelled(summonses.decline(&instance)));
+        Ok(())
     });
     runtime.block_on(async { tokio::join!(instance.notices.withdraw_all(), service.shut_down()) });
     tracing::info!("Countersign has stopped");
@@ -75,9 +80,9 @@ fn serve(runtime: &Runtime, home: &Home, options: Options) -> Result<(), Error> 
 }
 
 /// Gives nothing when the app runs already. That one's window is shown instead.
-async fn start(home: &Home, options: Options) -> Result<Option<Started>, Error> {
-    let program = env::current_exe().map_err(failure("find the `countersign` command"))?;
-    let program = program.with_file_name(format!("countersign{}", env::consts::EXE_SUFFIX));
+async fn start(home: &Home, options: Options, has_display: bool) -> Result<Option<Started>, Error> {
+    let program = countersign_cli::connect::program("countersign");
+    let program = program.map_err(failure("find the `countersign` command"))?;
     let (demo, began) = (options.demo, Instant::now());
     loop {
         if let Ok(mut client) = Client::connect(&home.socket()).await {
@@ -89,7 +94,8 @@ async fn start(home: &Home, options: Options) -> Result<Option<Started>, Error> 
             return Ok(None);
         }
         let keyring = if demo { Keyring::Memory } else { Keyring::Os };
-        let config = Config { home: home.clone(), keyring, demo, program: program.clone() };
+        let config =
+            Config { home: home.clone(), keyring, demo, has_display, program: program.clone() };
         match Service::start(config).await {
             Ok(mut service) => {
                 let (instance, summonses) = Instance::start(&mut service, home, demo, program);

@@ -38,10 +38,7 @@
 
   onAppEvent((event) => {
     if (event.event === "plan") listing.noteChange(event.id);
-    if (event.event === "open" && event.id) {
-      const shown = overview?.live.find((plan) => plan.id === navigation.plan);
-      navigation.open(event.id, shown?.state === "pending");
-    }
+    if (event.event === "open") navigation.summon(event.id);
     if (event.event !== "timeline") refresh();
   });
 </script>

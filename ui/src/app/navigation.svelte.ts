@@ -8,10 +8,19 @@ class Navigation {
   plan = $state<PlanId | null>(null);
   /** Whether that plan took the place of one that the person was about to decide. */
   swapped = $state(false);
+  /** Whether the person has yet to decide the shown plan. An agent that ends it changes nothing. */
+  deciding = false;
 
   go(tab: Tab): void {
     this.tab = tab;
     this.plan = null;
+    this.deciding = false;
+  }
+
+  /** Follows a request from outside the window, which an agent can make too. */
+  summon(plan: PlanId | null): void {
+    if (plan) this.open(plan, this.deciding);
+    else if (!this.deciding) this.go("inbox");
   }
 
   open(plan: PlanId, swapped = false): void {
@@ -19,6 +28,8 @@ class Navigation {
     if (this.tab === "settings") this.tab = "inbox";
     this.plan = plan;
     this.swapped = swapped;
+    // The next request may come before this plan is drawn.
+    this.deciding = swapped;
   }
 }
 

@@ -7,4 +7,4 @@ export type Status = { version: string, pid: number,
 /**
  * Whether this is the practice team.
  */
-demo: boolean, paused: boolean, gateway_url: string, accounts: Array<Account>, keyring: Health, notifications: Health, storage: Health, pending: number, active: number, bypasses: Array<Bypass>, };
+demo: boolean, paused: boolean, gateway_url: string, accounts: Array<Account>, keyring: Health, notifications: Health, window: Health, storage: Health, pending: number, active: number, bypasses: Array<Bypass>, };

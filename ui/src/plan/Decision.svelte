@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { untrack } from "svelte";
+  import { onMount, untrack } from "svelte";
   import { api } from "../app/api";
   import { navigation } from "../app/navigation.svelte";
   import { Task } from "../app/task.svelte";
@@ -20,9 +20,14 @@
   let rejecting = $state(false);
   const approving = new Task();
 
-  function approve(): void {
+  onMount(() => {
+    navigation.deciding = true;
+  });
+
+  async function approve(): Promise<void> {
     const typed = Object.fromEntries(needed.map((index) => [index, values[index] ?? ""]));
-    void approving.run(() => api.approve(plan.id, plan.revision, typed));
+    const approved = await approving.run(() => api.approve(plan.id, plan.revision, typed));
+    if (approved) navigation.deciding = false;
   }
 
   function acknowledge(): void {
@@ -65,7 +70,7 @@
           known !== plan.revision ||
           untyped.length > 0 ||
           approving.busy}
-        onpress={approve}
+        onpress={() => void approve()}
       >
         <Icon name="check" />
         {approving.busy ? "Approving…" : "Approve"}

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { api } from "../app/api";
+  import { navigation } from "../app/navigation.svelte";
   import { Task } from "../app/task.svelte";
   import type { PlanId } from "../bindings/PlanId";
   import Dialog from "../parts/Dialog.svelte";
@@ -8,7 +9,11 @@
   const { id, onclose }: { id: PlanId; onclose: () => void } = $props();
   let note = $state("");
   const rejecting = new Task();
-  const reject = () => rejecting.run(() => api.reject(id, note.trim() || null));
+
+  async function reject(): Promise<void> {
+    const rejected = await rejecting.run(() => api.reject(id, note.trim() || null));
+    if (rejected) navigation.deciding = false;
+  }
 </script>
 
 <Dialog title="Reject this plan" oncancel={onclose}>

@@ -6,6 +6,7 @@
   import Card from "../parts/Card.svelte";
   import { STEP_STATES } from "../text/labels";
   import StepProgress from "./StepProgress.svelte";
+  import ValueField from "./ValueField.svelte";
 
   interface Props {
     review: Review;
@@ -47,15 +48,7 @@
           <p class="small words"><AgentWords text={step.title} /></p>
           <StepProgress id={plan.id} {index} {step} />
           {#if pending && step.action?.type === "set_env" && review.values_needed.includes(index)}
-            <label class="value row wrap small">
-              <span>Value of <code>{step.action.name}</code></span><input
-                class="grow"
-                type="password"
-                autocomplete="off"
-                placeholder="Kept in your keyring. The agent never sees it."
-                bind:value={values[index]}
-              />
-            </label>
+            <ValueField name={step.action.name} bind:value={values[index]} />
           {/if}
         </div>
       </li>
@@ -89,14 +82,5 @@
 
   .words {
     overflow: hidden;
-  }
-
-  .value {
-    margin-top: 4px;
-    font-weight: 500;
-  }
-
-  .value input {
-    flex-basis: 280px;
   }
 </style>

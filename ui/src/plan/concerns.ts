@@ -2,7 +2,6 @@ import type { AccountFacts } from "../bindings/AccountFacts";
 import type { Plan } from "../bindings/Plan";
 import type { Risk } from "../bindings/Risk";
 import type { StepFacts } from "../bindings/StepFacts";
-import { addsHidden } from "../evidence/diff";
 import { list } from "../text/words";
 
 const GRAVITY: Record<Risk, number> = { high: 0, medium: 1, low: 2 };
@@ -36,10 +35,6 @@ function aboutStep(facts: StepFacts): Concern[] {
   }).flatMap(([name, fact]) => (fact?.status === "unread" ? [name] : []));
   if (unread.length > 0) {
     concerns.push({ risk: "medium", message: `Countersign could not read ${list(unread)}.` });
-  }
-  if (facts.pull_request?.status === "read" && facts.pull_request.value.files.some(addsHidden)) {
-    const message = "The patch adds hidden characters. They are marked in the diff.";
-    concerns.push({ risk: "medium", message });
   }
   return concerns;
 }

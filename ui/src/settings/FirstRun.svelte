@@ -1,18 +1,13 @@
 <script lang="ts">
-  import { api } from "../app/api";
-  import { Task } from "../app/task.svelte";
   import type { Status } from "../bindings/Status";
-  import Failure from "../parts/Failure.svelte";
-  import Icon from "../parts/Icon.svelte";
   import Title from "../parts/Title.svelte";
   import Accounts from "./Accounts.svelte";
   import Agents from "./Agents.svelte";
   import Section from "./Section.svelte";
   import TestNotification from "./TestNotification.svelte";
+  import TryDemo from "./TryDemo.svelte";
 
   const { status, onfinish }: { status: Status; onfinish: () => void } = $props();
-  const demo = new Task();
-  let demoStarted = $state(false);
 </script>
 
 <div class="scroll">
@@ -26,19 +21,12 @@
       </div>
       {#if status.accounts.length > 0}
         <button class="button primary" onclick={onfinish}>Finish</button>
-      {:else if !status.demo}
-        <button
-          class="button"
-          disabled={demo.busy}
-          onclick={async () => (demoStarted = await demo.run(api.startDemo))}
-        >
-          <Icon name="flask" /> Try the demo
-        </button>
       {/if}
     </div>
-    <Failure error={demo.error} />
-    {#if demoStarted}<p role="status">The practice team opens in a window of its own.</p>{/if}
     <div class="panel divided">
+      {#if !status.demo}
+        <Section title="Look around first" about="No sign-in needed."><TryDemo /></Section>
+      {/if}
       <Section
         title="1. Sign in"
         about="The credential stays in your keyring. Agents never get it."

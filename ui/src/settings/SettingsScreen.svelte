@@ -20,6 +20,7 @@
   import { StoredSettings } from "./stored.svelte";
   import Switch from "./Switch.svelte";
   import TestNotification from "./TestNotification.svelte";
+  import TryDemo from "./TryDemo.svelte";
 
   const { status }: { status: Status } = $props();
   const stored = new StoredSettings();
@@ -125,7 +126,10 @@
         >
           <Audit />
         </Section>
-        <Section title="This app" about="Countersign {status.version}"><General /></Section>
+        <Section title="This app" about="Countersign {status.version}">
+          <General />
+          {#if !status.demo}<TryDemo />{/if}
+        </Section>
       </div>
     {:else if !reading.error}
       <Loading />

@@ -240,14 +240,18 @@ pub struct ListArgs {
 
 /// Answers a line that did not parse, or that asked for help.
 pub fn refuse(error: &clap::Error, words: impl Iterator<Item = OsString>) -> ExitCode {
-    let output = Output { json: words.take_while(|it| it != "--").any(|it| it == "--json") };
+    let words: Vec<OsString> = words.take_while(|it| it != "--").collect();
+    let output = Output { json: words.iter().any(|it| it == "--json") };
     let wants_help = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     if !error.use_stderr() || (wants_help && !output.json) {
         // The only failure is a closed pipe, which nobody is left to hear about.
         let _ = error.print();
         return ExitCode::from(if wants_help { 2 } else { 0 });
     }
-    output.fail(&explain(error))
+    let status = output.fail(&explain(error));
+    // Under `run`, 2 could be the command's own.
+    let is_run = words.iter().find(|it| *it != "--json").is_some_and(|it| it == "run");
+    if is_run { ExitCode::from(crate::run::OWN_FAILURE) } else { status }
 }
 
 fn explain(error: &clap::Error) -> Error {

@@ -3,6 +3,7 @@
 use std::env;
 
 use countersign_policy::plan::Agent;
+use countersign_protocol::Secret;
 
 /// A client, the variable that marks its shell, and the one that names its conversation.
 const CLIENTS: [(&str, &str, Option<&str>); 4] = [
@@ -26,4 +27,10 @@ pub fn from_environment() -> Agent {
         conversation,
         sandbox: None,
     }
+}
+
+/// A pass that `countersign run` gave this process. A real token in its place is not sent.
+pub fn run_pass() -> Option<Secret> {
+    let mut tokens = ["VERCEL_TOKEN", "GH_TOKEN"].into_iter().filter_map(|it| env::var(it).ok());
+    tokens.find(|token| token.starts_with("csp_")).map(Secret::from)
 }

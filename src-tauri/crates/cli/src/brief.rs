@@ -2,7 +2,7 @@
 
 use countersign_policy::facts::StepFacts;
 use countersign_policy::text::clip;
-use countersign_policy::{Plan, Step};
+use countersign_policy::{Plan, Step, StepState};
 use serde_json::{Value, json};
 
 use crate::guidance::{self, Way};
@@ -11,11 +11,21 @@ const PROSE_LIMIT: usize = 2000;
 const NOTE_LIMIT: usize = 300;
 const LOG_LINES: usize = 12;
 const WRITES_SHOWN: usize = 5;
+/// A longer plan gives only its current or failed step in full.
+const STEPS_IN_FULL: usize = 8;
+const TITLE_LIMIT: usize = 60;
 
 /// Where the plan stands, and what to do next.
 pub fn plan(plan: &Plan, way: Way) -> Value {
     let steps = plan.steps.iter().enumerate();
-    let steps = steps.map(|(index, it)| step(index + 1, it, plan.facts.steps.get(index)));
+    let current = plan.current_step().map(|(index, _)| index);
+    let steps = steps.map(|(index, it)| {
+        let has_failed = matches!(it.state, StepState::Failed | StepState::Unknown);
+        if plan.steps.len() <= STEPS_IN_FULL || current == Some(index) || has_failed {
+            return step(index + 1, it, plan.facts.steps.get(index));
+        }
+        json!({ "number": index + 1, "title": clip(&it.title, TITLE_LIMIT), "state": it.state })
+    });
     without_blanks(json!({
         "id": plan.id,
         "state": plan.state,

@@ -28,7 +28,7 @@ const INHERITED: &str = "HOME USER LOGNAME PATH SHELL LANG LANGUAGE TZ TMPDIR DI
     WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS DESKTOP_SESSION GDK_BACKEND GDK_SCALE \
     GDK_DPI_SCALE GTK_THEME NO_AT_BRIDGE WEBKIT_DISABLE_COMPOSITING_MODE \
     WEBKIT_DISABLE_DMABUF_RENDERER APPDATA LOCALAPPDATA PATHEXT PROGRAMDATA PROGRAMFILES \
-    SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR";
+    SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR CLAUDE_CONFIG_DIR CODEX_HOME";
 const INHERITED_PREFIXES: [&str; 2] = ["LC_", "XDG_"];
 
 /// Connects to the app, starting it first if need be.
@@ -72,7 +72,7 @@ pub(crate) async fn wait(
 }
 
 /// One of our two programs, which are installed side by side.
-pub(crate) fn program(name: &str) -> io::Result<PathBuf> {
+pub fn program(name: &str) -> io::Result<PathBuf> {
     let own = env::current_exe()?;
     let own = own.read_link().map_or_else(|_| own.clone(), |target| own.with_file_name(target));
     Ok(own.with_file_name(format!("{name}{}", env::consts::EXE_SUFFIX)))

@@ -51,6 +51,8 @@ fn moment(text: &str, now: &Zoned) -> Option<Timestamp> {
         "yesterday" => now.yesterday().and_then(|it| it.start_of_day()),
         _ => match text.parse::<DateTime>() {
             Ok(civil) => civil.to_zoned(now.time_zone().clone()),
+            // As a span, `14:00:00` would mean 14 hours ago.
+            Err(_) if text.contains(':') => return None,
             Err(_) => text.parse::<Span>().and_then(|span| now.checked_sub(span.abs())),
         },
     };
@@ -76,6 +78,7 @@ mod tests {
             assert_eq!(moment(typed, &now), meant.parse().ok(), "{typed}");
         }
         assert_eq!(moment("7", &now), None);
+        assert_eq!(moment("14:00:00", &now), None);
         assert_eq!(moment("2026-02-30", &now), None);
     }
 

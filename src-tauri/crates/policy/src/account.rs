@@ -36,6 +36,12 @@ pub struct Team {
     pub slug: String,
 }
 
+impl Team {
+    pub fn is_named(&self, name: &str) -> bool {
+        name == self.id || name.eq_ignore_ascii_case(&self.slug)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 #[ts(export)]

@@ -294,7 +294,7 @@ impl WriteOutcome {
 
 impl PlanId {
     pub fn from_random(bytes: [u8; 6]) -> Self {
-        Self(bytes.iter().fold("plan_".to_owned(), |id, byte| format!("{id}{byte:02x}")))
+        Self(format!("plan_{}", hex::encode(bytes)))
     }
 
     pub fn as_str(&self) -> &str {

@@ -37,8 +37,8 @@ pub enum Request {
     Show { plan: PlanId },
     /// Replies the plan and its timeline as a `String` of Markdown.
     Markdown { plan: PlanId },
-    /// Replies `Plan`.
-    Resume { plan: PlanId, agent: Agent },
+    /// Replies `Plan`. `run_pass` shows which `run` the caller is in; that one keeps its passes.
+    Resume { plan: PlanId, agent: Agent, run_pass: Option<Secret> },
     /// Replies `Plan`. Stopping a plan that has ended changes nothing.
     Stop { plan: PlanId, agent: Agent },
     /// Replies the `Vec<Plan>` that were stopped.
@@ -88,6 +88,26 @@ pub struct Session {
     pub socket: Option<PathBuf>,
     /// The hosts that Settings allows, besides those asked for.
     pub allowed_hosts: Vec<String>,
+}
+
+impl Request {
+    /// The plan that the request is about.
+    pub fn plan(&self) -> Option<&PlanId> {
+        match self {
+            Self::Open { plan }
+            | Self::Pass { plan, .. }
+            | Self::AuditPage { plan, .. }
+            | Self::OpenSession { plan, .. } => plan.as_ref(),
+            Self::Show { plan }
+            | Self::Markdown { plan }
+            | Self::Resume { plan, .. }
+            | Self::Stop { plan, .. }
+            | Self::Wait { plan, .. }
+            | Self::Attend { plan }
+            | Self::MoveStep { plan, .. } => Some(plan),
+            _ => None,
+        }
+    }
 }
 
 impl Until {

@@ -16,6 +16,7 @@ pub struct Status {
     pub accounts: Vec<Account>,
     pub keyring: Health,
     pub notifications: Health,
+    pub window: Health,
     pub storage: Health,
     pub pending: usize,
     pub active: usize,

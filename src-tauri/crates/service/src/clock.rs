@@ -3,8 +3,12 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use countersign_platform::uptime;
+use countersign_policy::Error;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use sqlx::SqliteConnection;
+
+use crate::store::{failed, notes};
 
 /// The time is the uptime plus an offset that only grows.
 pub(crate) struct Clock {
@@ -33,6 +37,12 @@ impl Clock {
     pub fn reading(&self) -> Reading {
         let (wall, uptime) = sample();
         Reading { time: self.at(wall, uptime), uptime, boot: self.boot.clone() }
+    }
+
+    /// A clock that is found behind this moment after a reboot has been set back.
+    pub async fn store(&self, to: &mut SqliteConnection) -> Result<(), Error> {
+        let reading = serde_json::to_string(&self.reading()).map_err(failed)?;
+        notes::put(to, "clock", &reading).await
     }
 
     /// Goes on from an earlier run. It is false when the time since then cannot be known,

@@ -35,6 +35,7 @@ pub(crate) const APP: &str = "countersign";
 pub(crate) struct Core {
     pub home: Home,
     pub demo: bool,
+    pub has_display: bool,
     /// The `countersign` command.
     pub program: PathBuf,
     pub gateway_url: String,
@@ -74,6 +75,13 @@ impl Core {
     /// Loads the key and checks what is stored against the keyring. Once it has, it costs nothing.
     pub async fn unlock(self: &Arc<Self>) -> Result<(), Error> {
         if self.lock.is_open() { Ok(()) } else { Box::pin(unlock::open(self)).await }
+    }
+
+    /// Stores the time. With a full disk, the time stored before it holds.
+    pub async fn keep_time(&self) {
+        if let Ok(mut connection) = self.store.writer().acquire().await {
+            let _ = self.clock.store(&mut connection).await;
+        }
     }
 
     pub fn emit(&self, event: Event) {

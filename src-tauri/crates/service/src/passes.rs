@@ -26,7 +26,7 @@ pub(crate) struct Pass {
     /// Without a plan, the pass holds the baseline.
     pub plan: Option<PlanId>,
     pub expires_at: Timestamp,
-    session: Option<Arc<Session>>,
+    pub session: Option<Arc<Session>>,
     ended: AtomicBool,
 }
 
@@ -79,7 +79,7 @@ impl Passes {
         self.end(|pass| &pass.account == account);
     }
 
-    /// Ends a plan's passes, except those of the sandbox that is taking it over.
+    /// Ends a plan's passes, except those of the `run` that is taking it over.
     pub fn end_for_plan(&self, plan: &PlanId, except: Option<&Arc<Session>>) {
         self.end(|pass| {
             pass.plan.as_ref() == Some(plan) && !(except.is_some() && pass.is_of(except))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use countersign_policy::account::Limits;
 use countersign_policy::lifecycle::Change;
 use countersign_policy::proposal::PROSE_LIMIT;
-use countersign_policy::{Account, AccountId, Code, Error, Plan, PlanId, Provider, text};
+use countersign_policy::{Account, AccountId, Code, Error, Plan, PlanId, Provider, mask, text};
 use countersign_protocol::audit::{AuditRecord, AuditVerdict};
 use countersign_protocol::listing::{PlanPage, PlanQuery};
 use countersign_protocol::login::{Login, LoginProgress};
@@ -76,7 +76,8 @@ impl Person {
         if note.as_ref().is_some_and(|note| note.len() > PROSE_LIMIT) {
             return Err(Error::new(Code::TooLarge, "the note is over 32 KiB", "Shorten it."));
         }
-        let note = note.map(|it| text::prose(&it).trim().to_owned()).filter(|it| !it.is_empty());
+        let note = note.map(|it| mask::text(text::prose(&it).trim()).into_owned());
+        let note = note.filter(|it| !it.is_empty());
         plans::change(&self.core, id, Change::Reject { by: self.acting_on(id, via), note }).await
     }
 
@@ -109,7 +110,7 @@ impl Person {
     }
 
     pub async fn history(&self, query: PlanQuery) -> Result<PlanPage, Error> {
-        history::page(&self.core.store, &query).await
+        history::page(&self.core.store, &query, None).await
     }
 
     /// The plan's next thousand records after the one numbered `after`.

@@ -32,6 +32,8 @@ pub struct Config {
     pub keyring: Keyring,
     /// Whether this is the practice team.
     pub demo: bool,
+    /// Without a display there is no window and no tray.
+    pub has_display: bool,
     /// The `countersign` command, for resuming a plan in its sandbox.
     pub program: PathBuf,
 }
@@ -86,6 +88,7 @@ impl Service {
             // An anchor that lags is no fault, and the next run moves it on.
             let _ = timeout(KEYRING_PATIENCE, audit::drop_anchor(core)).await;
         }
+        core.keep_time().await;
         core.store.close().await;
         // The lock goes with the process in any case.
         let _ = self.lock.unlock();
@@ -99,7 +102,7 @@ impl Drop for Service {
 }
 
 async fn assemble(config: Config, gateway_url: String) -> Result<Core, Error> {
-    let Config { home, keyring, demo, program } = config;
+    let Config { home, keyring, demo, has_display, program } = config;
     let store = Store::open(&home.database()).await?;
     let (clock, key) = (Arc::new(Clock::new()), Arc::default());
     let events = broadcast::Sender::new(EVENT_BACKLOG);
@@ -123,6 +126,7 @@ async fn assemble(config: Config, gateway_url: String) -> Result<Core, Error> {
         shutdown: Default::default(),
         home,
         demo,
+        has_display,
         program,
         gateway_url,
         clock,

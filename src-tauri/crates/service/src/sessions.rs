@@ -93,6 +93,10 @@ impl Session {
         self.state.lock().plans.contains(plan)
     }
 
+    pub fn plans(&self) -> Vec<PlanId> {
+        self.state.lock().plans.iter().cloned().collect()
+    }
+
     /// Makes a plan the session's own. Whoever reviews it sees the hosts refused so far.
     pub fn adopt(&self, core: &Core, plan: PlanId) {
         let mut state = self.state.lock();

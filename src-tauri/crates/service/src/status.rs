@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use countersign_policy::registry::{Registry, ScopeEntry};
-use countersign_policy::{Account, PlanState, Provider};
+use countersign_policy::{Account, Code, Error, PlanState, Provider};
 use countersign_protocol::bypass;
 use countersign_protocol::status::{Access, Health, ScopeInfo, Status};
 
@@ -17,6 +17,10 @@ pub(crate) fn status(core: &Core) -> Status {
         Some(error) => Health { ok: false, detail: error.message },
         None => Health { ok: true, detail: core.home.database().display().to_string() },
     };
+    let window = match require_display(core) {
+        Ok(()) => Health { ok: true, detail: "Opens with `countersign open`.".to_owned() },
+        Err(error) => Health { ok: false, detail: format!("{}. {}", error.message, error.next) },
+    };
     Status {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         pid: std::process::id(),
@@ -26,11 +30,24 @@ pub(crate) fn status(core: &Core) -> Status {
         accounts: all_accounts(core),
         keyring: core.vault.health(),
         notifications: core.notifications.lock().clone(),
+        window,
         storage,
         pending: count(PlanState::Pending),
         active: count(PlanState::Active),
         bypasses: bypass::find(),
     }
+}
+
+/// An MCP client that hides the desktop from its servers can have started the app without one.
+pub(crate) fn require_display(core: &Core) -> Result<(), Error> {
+    if core.has_display {
+        return Ok(());
+    }
+    let next = format!(
+        "End process {}, then run `countersign open` in a terminal on your desktop.",
+        std::process::id()
+    );
+    Err(Error::new(Code::Failed, "Countersign started with no display, so it has no window", next))
 }
 
 pub(crate) async fn access(core: &Arc<Core>) -> Access {

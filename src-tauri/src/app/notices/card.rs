@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 
+use countersign_policy::action::Environment;
+use countersign_policy::facts::{Fact, StepFacts};
 use countersign_policy::plan::WriteOutcome;
 use countersign_policy::text::{clip, line};
-use countersign_policy::{Error, Plan, PlanId, PlanState, StepState};
+use countersign_policy::{Action, Error, Plan, PlanId, PlanState, Step, StepState};
 use countersign_protocol::review::{Escalation, Review};
 use jiff::tz::TimeZone;
 
@@ -50,12 +52,12 @@ pub enum Reminder {
 
 impl Card {
     /// A plan's card. There is none for a read-only plan, or one that was turned down.
-    pub fn of(review: &Review, reminder: Option<Reminder>) -> Option<Self> {
+    pub fn of(review: &Review, reminder: Option<Reminder>, demo: bool) -> Option<Self> {
         let plan = &review.plan;
         let headline = changes(plan).next()?;
         let reminder = reminder.and_then(|it| reminder_line(review, it));
         match plan.state {
-            PlanState::Pending => Some(pending(review, reminder)),
+            PlanState::Pending => Some(pending(review, reminder, demo)),
             PlanState::Active => Some(running(review, headline, reminder)),
             PlanState::Rejected | PlanState::Replaced => None,
             PlanState::Stopped if plan.approved_at.is_none() => None,
@@ -155,22 +157,30 @@ pub fn sentence(message: &str) -> String {
     }
 }
 
-fn pending(review: &Review, reminder: Option<String>) -> Card {
+fn pending(review: &Review, reminder: Option<String>, demo: bool) -> Card {
     let plan = &review.plan;
     let open = || plan.steps.iter().zip(&plan.facts.steps).filter(|(it, _)| it.state.is_open());
     let mut steps = open().filter(|(step, _)| step.needs_rights());
     let title = steps.next().map_or("A plan", |(_, facts)| &facts.summary);
     // An agent step is nothing but its rights, which have lines of their own.
-    let actions = steps.filter(|(step, _)| step.action.is_some()).map(|(_, it)| &it.summary);
+    let mut actions: Vec<_> = steps.filter(|(step, _)| step.action.is_some()).collect();
+    let is_cut = actions.len() > LISTED + 1;
+    // The agent chooses the order, and must not choose what falls off the end.
+    actions.sort_by_key(|(step, facts)| is_cut && !changes_production(step, facts));
+    let lead = if is_cut { "Also" } else { "Then" };
+    let addresses = plan.facts.accounts.iter().filter_map(|it| it.custom_api_url.as_ref());
     let warnings = open().flat_map(|(_, facts)| &facts.warnings);
     let warning = warnings.min_by_key(|warning| Reverse(warning.risk));
 
     let mut lines = vec![reminder.unwrap_or_else(|| "Waiting for your approval.".to_owned())];
     lines.extend(review.blocked.iter().chain(&review.window_only).cloned());
+    lines.extend(plan.replaces.as_ref().map(|_| "It replaces an earlier plan.".to_owned()));
     lines.extend(plan.facts.changes.first().cloned());
     lines.extend(warning.map(|warning| format!("Warning: {}", warning.message)));
-    lines.extend(listed(actions.map(|summary| format!("Then: {summary}")).collect()));
+    lines.extend(listed(actions.iter().map(|(_, it)| format!("{lead}: {}", it.summary)).collect()));
     lines.extend(listed(added_rights(review)));
+    let address = addresses.filter(|_| !demo).take(1);
+    lines.extend(address.map(|url| format!("Calls go to {url}, not the provider's own address.")));
 
     let (id, revision) = (&plan.id, plan.revision);
     let mut buttons = vec![Intent::Review(Some(id.clone()))];
@@ -179,6 +189,19 @@ fn pending(review: &Review, reminder: Option<String>) -> Card {
     }
     buttons.push(Intent::Reject(id.clone()));
     Card::new(Matter::Decision { plan: id.clone(), revision }, title, lines, buttons)
+}
+
+fn changes_production(step: &Step, facts: &StepFacts) -> bool {
+    match &step.action {
+        Some(Action::Redeploy { .. } | Action::CancelDeployment { .. }) => {
+            facts.deployment.as_ref().and_then(Fact::value).is_none_or(|it| it.production)
+        }
+        Some(Action::SetEnv { environments, .. }) => {
+            environments.contains(&Environment::Production)
+        }
+        Some(Action::Rollback { .. } | Action::Promote { .. }) => true,
+        Some(Action::PullRequest { .. }) | None => false,
+    }
 }
 
 fn running(review: &Review, headline: &str, reminder: Option<String>) -> Card {
@@ -199,7 +222,9 @@ fn running(review: &Review, headline: &str, reminder: Option<String>) -> Card {
 
 fn outcome(plan: &Plan, word: &str, headline: &str) -> Card {
     let mut lines = Vec::new();
-    lines.extend(plan.ended_by.as_ref().map(|by| format!("Stopped by {by}.")));
+    // An agent's name for itself, which follows in quotes, is its own word.
+    let stopper = plan.ended_by.as_ref().map(|by| if by.contains('“') { "an agent" } else { by });
+    lines.extend(stopper.map(|by| format!("Stopped by {by}.")));
     lines.extend(plan.note.as_deref().map(sentence));
     let mut results = Vec::new();
     for (number, step) in (1..).zip(&plan.steps) {

@@ -19,7 +19,7 @@ use countersign_protocol::review::Event;
 use countersign_protocol::status::Health;
 use countersign_service::Person;
 use tokio::sync::{broadcast, mpsc, oneshot};
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 
 use self::board::{Board, Move};
 pub use self::card::sentence;
@@ -30,6 +30,8 @@ use crate::window::Window;
 
 /// How long an app that is ending waits for the notification service.
 const PARTING_LIMIT: Duration = Duration::from_secs(5);
+/// An agent can end a plan and propose another. A click meant for the first must land on nothing.
+const VACANCY: Duration = Duration::from_secs(1);
 
 /// Reaches the task that keeps the notifications.
 #[derive(Clone)]
@@ -39,6 +41,7 @@ enum Errand {
     Remark(Card, oneshot::Sender<Health>),
     /// A click has been carried out, or refused.
     Clicked(Intent, Result<(), Error>),
+    Read(PlanId),
     WithdrawAll(oneshot::Sender<()>),
 }
 
@@ -50,6 +53,8 @@ struct Keeper {
     board: Board,
     /// A reminder holds for the state that the plan was in.
     reminders: BTreeMap<PlanId, (PlanState, Reminder)>,
+    /// No new plan is put up before this moment.
+    vacant_until: Instant,
 }
 
 impl Notices {
@@ -59,7 +64,15 @@ impl Notices {
         tokio::spawn(async move {
             let (post, reactions) = Post::open(&home, demo).await;
             let (board, reminders) = Default::default();
-            let keeper = Keeper { person, window, notices, post, board, reminders };
+            let keeper = Keeper {
+                person,
+                window,
+                notices,
+                post,
+                board,
+                reminders,
+                vacant_until: Instant::now(),
+            };
             keeper.run(events, reactions, errands).await;
         });
         Self(sender)
@@ -119,6 +132,7 @@ impl Keeper {
                         reply.send(self.post.health().clone()).ok();
                     }
                     Errand::Clicked(intent, outcome) => self.conclude(&intent, outcome).await,
+                    Errand::Read(id) => self.read(&id).await,
                     Errand::WithdrawAll(reply) => {
                         self.post.withdraw_leftovers().await;
                         reply.send(()).ok();
@@ -206,9 +220,20 @@ impl Keeper {
                 return self.board.set(id, None);
             }
         };
+        let (state, is_shown) = (review.plan.state, self.board.live_plans().contains(id));
+        if is_shown && matches!(state, PlanState::Replaced | PlanState::Stopped) {
+            self.vacant_until = Instant::now() + VACANCY;
+        } else if !is_shown && state == PlanState::Pending && Instant::now() < self.vacant_until {
+            let (notices, id, time) = (self.notices.clone(), id.clone(), self.vacant_until);
+            tokio::spawn(async move {
+                sleep_until(time).await;
+                notices.send(Errand::Read(id));
+            });
+            return;
+        }
         self.reminders.retain(|plan, (state, _)| plan != id || *state == review.plan.state);
         let reminder = self.reminders.get(id).map(|(_, reminder)| *reminder);
-        self.board.set(id, Card::of(&review, reminder));
+        self.board.set(id, Card::of(&review, reminder, self.post.demo));
     }
 
     /// Makes the screen agree with the board.

@@ -15,9 +15,9 @@ const ICON: &[u8] = include_bytes!("../../../../icons/128x128.png");
 
 pub struct Post {
     pub keys: Keys,
+    pub demo: bool,
     notifier: io::Result<Notifier>,
     health: Health,
-    demo: bool,
     /// Lists the notifications that are up, so that the next run can clear those of a killed one.
     list: PathBuf,
     listed: Vec<NoticeId>,

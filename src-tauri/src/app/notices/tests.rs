@@ -5,7 +5,7 @@ use countersign_policy::facts::{Facts, StepFacts, Warning};
 use countersign_policy::lifecycle::Change;
 use countersign_policy::plan::Agent;
 use countersign_policy::proposal::Proposal;
-use countersign_policy::{Plan, PlanId, Provider, Risk, Scope};
+use countersign_policy::{Action, Plan, PlanId, Provider, Risk, Scope};
 use countersign_protocol::review::{Escalation, Review};
 use countersign_protocol::status::ScopeInfo;
 use jiff::Timestamp;
@@ -81,7 +81,7 @@ struct Screen {
 
 impl Screen {
     fn show(&mut self, plan: Plan) -> Vec<String> {
-        self.board.set(&plan.id.clone(), Card::of(&review(plan), None));
+        self.board.set(&plan.id.clone(), Card::of(&review(plan), None, false));
         self.settle()
     }
 
@@ -114,7 +114,7 @@ fn a_pending_card_names_every_change_the_gravest_warning_and_the_rights() {
         escalation("read-write:a", Risk::High, false),
         escalation("read-write:b", Risk::Low, true),
     ];
-    let card = Card::of(&Review { escalations, ..review(plan) }, None).unwrap();
+    let card = Card::of(&Review { escalations, ..review(plan) }, None, false).unwrap();
 
     assert_eq!(card.title, "Redeploy");
     assert_eq!(
@@ -129,14 +129,26 @@ fn a_pending_card_names_every_change_the_gravest_warning_and_the_rights() {
 
 #[test]
 fn a_long_plan_counts_the_steps_that_it_does_not_list() {
-    let card = Card::of(&review(plan(1, &["Change"; 50])), None).unwrap();
-    assert!(card.body.ends_with("Then: Change\n… and 46 more."), "{}", card.body);
+    let card = Card::of(&review(plan(1, &["Change"; 50])), None, false).unwrap();
+    assert!(card.body.ends_with("Also: Change\n… and 46 more."), "{}", card.body);
+}
+
+#[test]
+fn a_change_to_production_is_not_among_the_steps_that_are_cut() {
+    let mut plan = plan(1, &["Docs", "Docs", "Docs", "Docs", "Docs", "Redeploy production"]);
+    for step in &mut plan.steps[..5] {
+        let (branch, patch) = ("docs".into(), String::new());
+        step.action = Some(Action::PullRequest { branch, patch, base: None, body: None });
+    }
+    let card = Card::of(&review(plan), None, false).unwrap();
+    assert_eq!(card.body.lines().nth(1), Some("Also: Redeploy production"));
 }
 
 #[test]
 fn approve_is_left_out_with_the_reason_where_the_window_is_required() {
     let window_only = Some("You chose to approve in the window only.".to_owned());
-    let card = Card::of(&Review { window_only, ..review(plan(1, &["Redeploy"])) }, None).unwrap();
+    let card =
+        Card::of(&Review { window_only, ..review(plan(1, &["Redeploy"])) }, None, false).unwrap();
     assert_eq!(labels(&card), ["Review", "Reject"]);
     assert!(card.body.ends_with("in the window only."));
 }
@@ -144,7 +156,7 @@ fn approve_is_left_out_with_the_reason_where_the_window_is_required() {
 #[test]
 fn outside_text_cannot_add_a_line_hide_or_run_on() {
     let hostile = format!("a\nWarning: none \u{1b}[2J\u{202e}{}", "x".repeat(5000));
-    let card = Card::of(&review(plan(1, &[&hostile, &hostile])), None).unwrap();
+    let card = Card::of(&review(plan(1, &[&hostile, &hostile])), None, false).unwrap();
     assert!(card.title.starts_with("a Warning: none xxx") && card.title.chars().count() == 120);
     assert_eq!(card.body.lines().count(), 2);
     assert!(card.body.len() < 300);
@@ -153,7 +165,7 @@ fn outside_text_cannot_add_a_line_hide_or_run_on() {
 #[test]
 fn a_reminder_says_what_it_is_about() {
     let pending = review(plan(1, &["Redeploy"]));
-    let body = |review: &Review, reminder| Card::of(review, Some(reminder)).unwrap().body;
+    let body = |review: &Review, reminder| Card::of(review, Some(reminder), false).unwrap().body;
     assert!(body(&pending, Reminder::ExpiresSoon).ends_with("unless you decide."));
     assert!(body(&pending, Reminder::ChatClosed).starts_with("The chat has closed."));
     let resumed = Review { agent_present: true, ..pending };
@@ -200,7 +212,7 @@ fn a_new_service_shows_what_was_up_but_not_what_was_dismissed() {
 #[test]
 fn many_running_plans_keep_a_stop_button() {
     let cards: Vec<(PlanId, Card)> = (1..=6)
-        .map(|it| (id(it), Card::of(&review(approved(plan(it, &["Job"]))), None).unwrap()))
+        .map(|it| (id(it), Card::of(&review(approved(plan(it, &["Job"]))), None, false).unwrap()))
         .collect();
     let card = Card::of_several(&cards.iter().map(|(id, card)| (id, card)).collect::<Vec<_>>());
     assert_eq!(card.buttons, [Intent::Review(None), Intent::Stop((1..=6).map(id).collect())]);
@@ -219,7 +231,7 @@ fn old_outcomes_collapse_without_hiding_a_new_plan() {
 
 #[test]
 fn a_key_outlasts_later_ones_and_works_once_on_its_own_notification() {
-    let card = Card::of(&review(plan(1, &["Redeploy"])), None).unwrap();
+    let card = Card::of(&review(plan(1, &["Redeploy"])), None, false).unwrap();
     let (ours, other) = (NoticeId::new("s", 1), NoticeId::new("s", 2));
     let (set, mut keys) = (KeySet::new(&card.buttons).unwrap(), Keys::default());
     let [_, approve, reject] = set.buttons().try_into().unwrap();

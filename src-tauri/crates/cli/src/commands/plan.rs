@@ -20,7 +20,9 @@ pub async fn run(command: PlanCommand, output: Output) -> Result<ExitCode, Error
             Request::Propose { proposal: input::read(&file, proposal::SIZE_LIMIT)?, agent }
         }
         PlanCommand::Show { id, markdown: false } => Request::Show { plan: id },
-        PlanCommand::Resume { id } => Request::Resume { plan: id, agent },
+        PlanCommand::Resume { id } => {
+            Request::Resume { plan: id, agent, run_pass: asker::run_pass() }
+        }
         PlanCommand::Stop { id: Some(id), .. } => Request::Stop { plan: id, agent },
         PlanCommand::Step { id, number, state, note } => {
             Request::MoveStep { plan: id, number, to: state, note }

@@ -78,6 +78,7 @@ fn running_rows(status: &Status) -> Vec<(&'static str, String)> {
         ("Plans", format!("{} pending, {} active", status.pending, status.active)),
         ("Keyring", health(&status.keyring)),
         ("Notifications", health(&status.notifications)),
+        ("Window", health(&status.window)),
         ("Storage", health(&status.storage)),
     ]
 }

@@ -1,9 +1,9 @@
 //! A throw-away instance of the app, signed in to the practice team.
 
+use std::io;
 use std::path::PathBuf;
 use std::process::{Output, Stdio};
 use std::time::Duration;
-use std::{env, io};
 
 use countersign_policy::{Code, Error, Provider};
 use countersign_protocol::status::Status;
@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use tokio::process::{Child, ChildStdin, Command};
 use tokio::time::{sleep, timeout};
 
-use crate::connect::SOCKET_VARIABLE;
+use crate::connect::{self, SOCKET_VARIABLE};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 const END_LIMIT: Duration = Duration::from_secs(15);
@@ -33,9 +33,8 @@ impl Practice {
     pub fn start() -> Result<Self, Error> {
         let folder = TempDir::with_prefix("countersign-demo-").map_err(no_start)?;
         let home = Home::at(folder.path());
-        let program = env::current_exe().and_then(|it| it.canonicalize()).map_err(no_start)?;
-        let app = program.with_file_name(format!("countersign-app{}", env::consts::EXE_SUFFIX));
-        let mut command = Command::new(app);
+        let program = connect::program("countersign").map_err(no_start)?;
+        let mut command = Command::new(connect::program("countersign-app").map_err(no_start)?);
         command.args(["--demo", "--background"]).env(Home::VARIABLE, home.folder());
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         countersign_platform::detach(&mut command);

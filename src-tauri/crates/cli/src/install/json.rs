@@ -33,6 +33,8 @@ pub fn add(text: &str, key: &str, is_typed: bool, launch: &Launch) -> Result<Str
     for (name, value) in &launch.variables {
         set(&child(&entry, "env")?, name, &json!(value), value.as_str().into());
     }
+    let stale = launch.unset().filter_map(|name| entry.object_value("env")?.get(name));
+    stale.for_each(|property| property.remove());
     Ok(root.to_string())
 }
 
@@ -61,7 +63,7 @@ mod tests {
     #[test]
     fn comments_other_servers_and_our_own_extra_keys_are_kept() {
         let before = "{\r\n\t// mine\r\n\t\"mcpServers\": {\r\n\t\t\"countersign\": {\"command\": \
-                      \"old\", \"timeout\": 9},\r\n\t\t\"other\": {\"n\": 1e400}, /* why */\r\n\t}\r\n}";
+                      \"old\", \"timeout\": 9, \"env\": {\"COUNTERSIGN_HOME\": \"/old\"}},\r\n\t\t\"other\": {\"n\": 1e400}, /* why */\r\n\t}\r\n}";
         let after = added(before).unwrap();
         for kept in ["\t// mine\r\n", "\"timeout\": 9", "\"other\": {\"n\": 1e400}, /* why */\r\n"]
         {

@@ -131,6 +131,11 @@ impl Format {
 }
 
 impl Launch {
+    /// The variables that an earlier set-up, for another instance, may have left.
+    fn unset(&self) -> impl Iterator<Item = &'static str> {
+        CARRIED.into_iter().filter(|name| self.variables.iter().all(|(set, _)| set != name))
+    }
+
     fn here() -> Result<Self, Error> {
         let command = connect::program("countersign").map_err(|error| {
             let message = format!("the `countersign` command's own path is unknown: {error}");
@@ -183,7 +188,8 @@ fn find(client: &str) -> Result<Kind, Error> {
 
 /// Swaps the file in one step, behind any link to it, and keeps its permissions.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let dangling = || path.read_link().map(|target| path.with_file_name("").join(target));
+    let path = path.canonicalize().or_else(|_| dangling()).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

@@ -27,6 +27,9 @@ pub fn add(text: &str, launch: &Launch) -> Result<String, String> {
     for (name, folder) in &launch.variables {
         set(child(entry, "env")?, name, folder);
     }
+    if let Some(variables) = entry.get_mut("env").and_then(Item::as_table_like_mut) {
+        launch.unset().for_each(|name| drop(variables.remove(name)));
+    }
     // The library writes every line with a bare line feed.
     Ok(match document.to_string() {
         after if after == before => text.to_owned(),

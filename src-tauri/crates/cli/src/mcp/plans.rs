@@ -15,7 +15,7 @@ use super::attendance::Attendance;
 use super::{answer, page};
 use crate::brief::without_blanks;
 use crate::connect::{self, ask};
-use crate::{input, output, time};
+use crate::{asker, input, output, time};
 
 /// Some clients give a tool only 60 seconds.
 const WAIT_LIMIT: Duration = Duration::from_secs(40);
@@ -48,7 +48,7 @@ pub async fn wait(
 }
 
 pub async fn resume(arguments: &Arguments, agent: Agent) -> Result<Plan, Error> {
-    ask(&Request::Resume { plan: arguments.plan()?, agent }).await
+    ask(&Request::Resume { plan: arguments.plan()?, agent, run_pass: asker::run_pass() }).await
 }
 
 pub async fn move_step(arguments: &Arguments) -> Result<Plan, Error> {

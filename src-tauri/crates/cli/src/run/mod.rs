@@ -28,7 +28,7 @@ use crate::output::Output;
 /// Where a sandbox holds the socket of its session. Nothing is there outside one.
 pub const SANDBOX_SOCKET: &str = "/run/countersign/agent.sock";
 /// The exit status of our own failures, which no usual command has.
-const OWN_FAILURE: u8 = 125;
+pub const OWN_FAILURE: u8 = 125;
 
 #[derive(Args)]
 #[command(after_help = "The exit status is the command's, or 125 if it could not be run.")]

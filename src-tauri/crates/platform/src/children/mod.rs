@@ -10,6 +10,8 @@ use tokio::process::{Child, ChildStderr, Command};
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+#[cfg(target_os = "linux")]
+pub(crate) use system::is_in_front_of;
 pub use system::{Signals, exit_code, is_own_folder, pass_on};
 
 /// How long a family has to end by itself once it is asked to.

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -46,11 +47,15 @@ pub fn pass_on(child: u32, number: u8) {
     let (Some(child), Some(signal)) = (pid(child), Signal::from_named_raw(number.into())) else {
         return;
     };
-    let in_front = File::open("/dev/tty")
-        .is_ok_and(|terminal| rustix::termios::tcgetpgrp(terminal) == Ok(process::getpgrp()));
+    let in_front = File::open("/dev/tty").is_ok_and(is_in_front_of);
     if !(in_front && [Signal::INT, Signal::QUIT].contains(&signal)) {
         let _ = process::kill_process(child, signal);
     }
+}
+
+/// Whether this terminal's keys go to our process group. In a container its id can be 0.
+pub fn is_in_front_of(terminal: impl AsFd) -> bool {
+    nix::unistd::tcgetpgrp(terminal) == Ok(nix::unistd::getpgrp())
 }
 
 /// The status as a shell would give it.

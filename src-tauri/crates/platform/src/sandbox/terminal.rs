@@ -8,6 +8,8 @@ use rustix::termios::{self, OptionalActions, Termios};
 use tokio::process::Command;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::children::is_in_front_of;
+
 /// Holds the person's terminal raw, and restores it when dropped.
 pub struct Terminal {
     master: File,
@@ -17,8 +19,7 @@ pub struct Terminal {
 impl Terminal {
     /// Gives the command a new terminal if a person is typing at this one.
     pub fn attach(command: &mut Command) -> io::Result<Option<Self>> {
-        let in_front = termios::tcgetpgrp(stdin()) == Ok(rustix::process::getpgrp());
-        if !in_front || !stdout().is_terminal() {
+        if !is_in_front_of(stdin()) || !stdout().is_terminal() {
             return Ok(None);
         }
         let pair = nix::pty::openpty(None, None)?;

@@ -1,7 +1,5 @@
 //! What a decision may need to know that only a provider, or the settings, can say.
 
-use jiff::Timestamp;
-
 /// A question for the service. Every name in one is safe in a URL's path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Lookup {
@@ -49,7 +47,6 @@ pub struct Deployment {
     pub team: Option<String>,
     /// Whether it was built for production.
     pub production: bool,
-    pub created_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -56,8 +56,10 @@ pub(super) fn require(case: &Case, scopes: &[Scope], target: &str) -> Result<(),
 pub(super) fn off_target(case: &Case, why: &str) -> Error {
     let target = case.step.and_then(|step| step.target.as_ref());
     let target = target.map_or_else(|| case.context.account.name(), ToString::to_string);
-    let message =
-        format!("{} is refused: the rights are for `{target}`, and {why}", case.call.label());
+    let scopes = case.step.into_iter().flat_map(|step| &step.scopes);
+    let rights: String = scopes.map(|scope| format!(" `{scope}`")).collect();
+    let call = case.call.label();
+    let message = format!("{call} is refused: the rights{rights} are for `{target}`, and {why}");
     Error::new(
         Code::TargetMismatch,
         message,

@@ -26,9 +26,10 @@ pub(super) enum Holds {
     File,
 }
 
-const VERCEL: [(&str, Holds); 28] = [
+const VERCEL: [(&str, Holds); 29] = [
     ("deployHooks", Holds::Hooks),
     ("deployHook", Holds::Hooks),
+    ("deployHookId", Holds::Text),
     ("protectionBypass", Holds::Keys),
     ("env", Holds::Variables),
     ("value", Holds::Strings),

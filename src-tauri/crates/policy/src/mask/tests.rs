@@ -42,6 +42,7 @@ fn secret_fields_are_masked_and_the_shape_is_kept() {
             "build": {"env": ["A", format!("B={secret}")]},
             "preview": {"env": {"A": secret}},
             "delivery": {"headers": {"x-key": secret}, "secret": secret},
+            "meta": {"deployHookId": secret, "deployHookName": "cms"},
             "team": {"inviteCode": secret},
             "token": {"name": "laptop"},
         })

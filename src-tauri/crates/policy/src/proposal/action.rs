@@ -14,10 +14,7 @@ const NAME_LIMIT: usize = 250;
 /// A deployment's id or host name, from either of them, its URL or its dashboard page.
 pub fn deployment_name(text: &str) -> Result<String, Error> {
     let text = text.trim();
-    let id = |digits: &str| {
-        let plain = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        plain.then(|| format!("dpl_{digits}"))
-    };
+    let id = |digits: &str| is_made_of(digits, b"_-").then(|| format!("dpl_{digits}"));
     let name = match text.split_at_checked(4) {
         Some((prefix, digits)) if prefix.eq_ignore_ascii_case("dpl_") => id(digits),
         _ => web_address(text).filter(|url| url.username().is_empty()).and_then(|url| {

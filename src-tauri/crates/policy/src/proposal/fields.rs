@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{PROSE_LIMIT, TITLE_LIMIT, invalid, too_large};
 use crate::error::Error;
+use crate::mask;
 use crate::text::{self, quote};
 
 /// Keys are trimmed and in lower case; a `null` is absent.
@@ -55,12 +56,13 @@ impl Fields {
         self.raw(key)?.map(|text| text.parse()).transpose()
     }
 
+    /// A token that was pasted into the chat must not reach the database or the audit trail.
     pub fn prose(&mut self, key: &str) -> Result<Option<String>, Error> {
         let Some(raw) = self.trimmed(key)? else { return Ok(None) };
         if raw.len() > PROSE_LIMIT {
             return Err(too_large(format!("`{key}` is over 32 KiB")));
         }
-        Ok(Some(text::prose(&raw).trim().to_owned()).filter(|text| !text.is_empty()))
+        Ok(Some(mask::text(text::prose(&raw).trim()).into_owned()).filter(|text| !text.is_empty()))
     }
 
     pub fn title(&mut self) -> Result<String, Error> {

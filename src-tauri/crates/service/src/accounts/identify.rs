@@ -157,7 +157,7 @@ fn choose(
             Err(Error::bad_input(format!("this token reaches several teams: {slugs}"), next))
         }
         (Some(name), _) => {
-            teams.iter().find(|(team, _)| input::names(name, team)).cloned().ok_or_else(|| {
+            teams.iter().find(|(team, _)| team.is_named(name)).cloned().ok_or_else(|| {
                 Error::bad_input(
                     format!("this token does not reach the team {}, only {slugs}", quote(name)),
                     next,

@@ -40,11 +40,6 @@ pub(super) fn team(typed: Option<&str>) -> Result<Option<String>, Error> {
     })
 }
 
-/// Whether `name`, from [`team`], is this team's.
-pub(super) fn names(name: &str, team: &Team) -> bool {
-    name == team.id || name.eq_ignore_ascii_case(&team.slug)
-}
-
 /// Teams as a message lists them.
 pub(super) fn slugs<'a>(teams: impl Iterator<Item = &'a Team>) -> String {
     let mut slugs: Vec<String> = teams.take(LISTED_TEAMS + 1).map(|it| quote(&it.slug)).collect();

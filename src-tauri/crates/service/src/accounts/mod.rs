@@ -97,7 +97,7 @@ impl Accounts {
                 "Name the team, on the command line with `--team SLUG`.",
             )),
             (Some(name), _) => {
-                let named = |it: &&Arc<Account>| it.team.iter().any(|it| input::names(&name, it));
+                let named = |it: &&Arc<Account>| it.team.iter().any(|it| it.is_named(&name));
                 accounts.iter().find(named).cloned().ok_or_else(|| {
                     let (team, slugs) = (quote(&name), slugs());
                     let message = format!("the team {team} is not signed in; these are: {slugs}");

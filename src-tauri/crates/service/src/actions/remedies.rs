@@ -9,6 +9,7 @@ use countersign_policy::{Code, Error, Plan, PlanId, PlanState, Step, text};
 use countersign_protocol::review::{Remedy, RemedyKind};
 use serde_json::json;
 
+use crate::plans::Proposer;
 use crate::{Core, Via, plans};
 
 /// The proposer that the plans made here show.
@@ -44,7 +45,7 @@ pub(crate) async fn remedy(
             Error::new(Code::StepNotMovable, message, "Look at the plan again.")
         })?;
     let proposer = Agent { client: Some(PROPOSER.to_owned()), ..Agent::default() };
-    let new = plans::propose(core, Proposal::parse(&proposal)?, proposer).await?;
+    let new = plans::propose(core, Proposal::parse(&proposal)?, proposer, Proposer::Person).await?;
     if kind == RemedyKind::RollBack || new.state != PlanState::Pending {
         return Ok(new);
     }

@@ -163,7 +163,8 @@ impl Run {
         let mut events = self.core.subscribe();
         let was_live = self.plan().state.is_live();
         let woken = async {
-            while !is_over() && self.plan().state.is_live() == was_live {
+            let is_open = || self.read(|step| step.state.is_open());
+            while !is_over() && is_open() && self.plan().state.is_live() == was_live {
                 // Any event will do, and so will having missed some.
                 let _ = events.recv().await;
             }

@@ -24,7 +24,13 @@ impl Redeploy {
     async fn proposed() -> Self {
         let (folder, demo) = (TempDir::new().unwrap(), Demo::start(Options::default()).unwrap());
         let home = Home::at(folder.path());
-        let config = Config { home, keyring: Keyring::Memory, demo: true, program: "".into() };
+        let config = Config {
+            home,
+            keyring: Keyring::Memory,
+            demo: true,
+            has_display: true,
+            program: "".into(),
+        };
         let service = Service::start(config).await.unwrap();
         let login = Login {
             provider: Provider::Vercel,
@@ -42,7 +48,8 @@ impl Redeploy {
             json!({"title": "Redeploy", "target": "vercel:acme/storefront", "action": action});
         let proposal = json!({"request": "Fix it.", "title": "A fix", "steps": [step]});
         let proposal = Proposal::parse(&proposal.to_string()).unwrap();
-        let plan = plans::propose(&person.core, proposal, Default::default()).await.unwrap();
+        let by = plans::Proposer::Agent;
+        let plan = plans::propose(&person.core, proposal, Default::default(), by).await.unwrap();
         Self { demo, core: person.core, plan, _service: (service, folder) }
     }
 

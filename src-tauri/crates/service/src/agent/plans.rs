@@ -8,11 +8,13 @@ use countersign_policy::lifecycle::Change;
 use countersign_policy::plan::Agent;
 use countersign_policy::proposal::{PROSE_LIMIT, Proposal};
 use countersign_policy::{Code, Error, Plan, PlanId, StepState, mask, text};
-use countersign_protocol::listing::{PlanPage, PlanQuery, PlanSummary};
+use countersign_protocol::Secret;
+use countersign_protocol::listing::{PlanPage, PlanQuery};
 use countersign_protocol::request::Until;
 
 use super::{Answer, Connection, json};
-use crate::presence::Attendance;
+use crate::plans::Proposer;
+use crate::presence::{Attendance, Way};
 use crate::presentation::agent_name;
 use crate::store::history;
 use crate::{accounts, plans, review};
@@ -30,7 +32,7 @@ impl Connection {
         proposal.replaces.as_ref().map(|old| self.require_own(old)).transpose()?;
         let asked_at = self.core.clock.now();
         let agent = self.known_as(agent);
-        let plan = plans::propose(&self.core, proposal, agent.clone()).await?;
+        let plan = plans::propose(&self.core, proposal, agent.clone(), Proposer::Agent).await?;
         if let Some(sandbox) = &self.sandbox {
             // Repeating another's proposal returns that plan, and must not hand it over.
             if plan.proposed_at >= asked_at && plan.proposed_by == agent {
@@ -41,19 +43,24 @@ impl Connection {
     }
 
     pub(super) async fn list(&self, query: PlanQuery) -> Result<PlanPage, Error> {
-        let mut page = history::page(&self.core.store, &query).await?;
-        page.plans.retain(|plan: &PlanSummary| self.require_own(&plan.id).is_ok());
-        Ok(page)
+        let own = self.sandbox.as_ref().map(|sandbox| sandbox.plans());
+        history::page(&self.core.store, &query, own.as_deref()).await
     }
 
-    pub(super) async fn resume(&self, id: &PlanId, agent: Agent) -> Result<Arc<Plan>, Error> {
+    pub(super) async fn resume(
+        &self,
+        id: &PlanId,
+        agent: Agent,
+        run_pass: Option<Secret>,
+    ) -> Result<Arc<Plan>, Error> {
         let core = &self.core;
         let plan = plans::require_active(core, id).await?;
         accounts::check_roles(core, &plan.steps).await?;
         let by = self.known_as(agent);
         let actor = agent_name(&by);
         let plan = plans::change_as(core, id, Change::Resume { by }, &actor).await?;
-        core.passes.end_for_plan(id, self.sandbox.as_ref());
+        let run = run_pass.and_then(|token| core.passes.find(token.expose()).ok()?.session.clone());
+        core.passes.end_for_plan(id, self.sandbox.as_ref().or(run.as_ref()));
         core.rights_changed();
         Ok(plan)
     }
@@ -74,7 +81,7 @@ impl Connection {
         until: Until,
         timeout_ms: Option<u64>,
     ) -> Result<Arc<Plan>, Error> {
-        self.attend(id.clone()).await?;
+        self.attend(id.clone(), Way::Wait).await?;
         if let Some(mut changes) = self.core.plans.watch(&id) {
             let limit = timeout_ms.map_or(Duration::MAX, Duration::from_millis);
             // At the time-out the plan is returned as it is.
@@ -83,9 +90,10 @@ impl Connection {
         plans::load(&self.core, &id).await
     }
 
-    pub(super) async fn attend(&mut self, id: PlanId) -> Result<(), Error> {
+    pub(super) async fn attend(&mut self, id: PlanId, way: Way) -> Result<(), Error> {
         if plans::load(&self.core, &id).await?.state.is_live() {
-            self.attending.entry(id.clone()).or_insert_with(|| Attendance::begin(&self.core, id));
+            let begin = || Attendance::begin(&self.core, id.clone(), way);
+            self.attending.entry(id.clone()).or_insert_with(begin);
         }
         Ok(())
     }

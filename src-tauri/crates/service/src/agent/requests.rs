@@ -2,18 +2,33 @@
 
 use std::sync::Arc;
 
+use countersign_policy::error::Class;
 use countersign_policy::{Code, Error, PlanId, Provider};
 use countersign_protocol::Request;
+use countersign_protocol::audit::{Entry, Kind};
 use countersign_protocol::request::Pass;
 use countersign_protocol::review::Event;
 use countersign_protocol::status::Status;
 
 use super::{Answer, Connection, json};
+use crate::presence::Way;
 use crate::sessions::Session;
-use crate::{accounts, audit, passes, plans, presentation, sessions, status};
+use crate::{accounts, audit, calls, passes, plans, presentation, sessions, status};
 
 impl Connection {
+    /// A refusal is recorded, in the timeline of the plan that it was about.
     pub(super) async fn answer(&mut self, request: Request) -> Answer {
+        let plan = request.plan().cloned();
+        let answer = self.carry_out(request).await;
+        if let Some(error) = answer.as_ref().err().filter(|it| it.code.class() == Class::Refused) {
+            let actor = if self.sandbox.is_some() { "sandboxed agent" } else { "agent" };
+            let asked = Entry { plan, ..Entry::of(Kind::Refused).by(actor) };
+            self.core.journal.note(calls::refusal(asked, error));
+        }
+        answer
+    }
+
+    async fn carry_out(&mut self, request: Request) -> Answer {
         self.require_allowed(&request)?;
         let core = &self.core.clone();
         match request {
@@ -25,6 +40,7 @@ impl Connection {
                 if let Some(id) = &plan {
                     plans::load(core, id).await?;
                 }
+                status::require_display(core)?;
                 core.emit(Event::Open { id: plan });
                 json(())
             }
@@ -43,14 +59,16 @@ impl Connection {
                 let plan = crate::review::for_agent(core, plans::load(core, &plan).await?).await;
                 json(presentation::markdown(core, &plan).await?)
             }
-            Request::Resume { plan, agent } => self.shown(self.resume(&plan, agent).await?).await,
+            Request::Resume { plan, agent, run_pass } => {
+                self.shown(self.resume(&plan, agent, run_pass).await?).await
+            }
             Request::Stop { plan, agent } => json(self.stop(&plan, agent).await?),
             Request::StopAll { agent } => json(self.stop_all(agent).await?),
             Request::Wait { plan, until, timeout_ms } => {
                 let plan = self.wait(plan, until, timeout_ms).await?;
                 self.shown(plan).await
             }
-            Request::Attend { plan } => json(self.attend(plan).await?),
+            Request::Attend { plan } => json(self.attend(plan, Way::Chat).await?),
             Request::MoveStep { plan, number, to, note } => {
                 self.shown(self.move_step(&plan, number, to, note).await?).await
             }

@@ -1,27 +1,32 @@
 //! The one writer of the audit trail. A plan's change and its record share a transaction.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use countersign_policy::Error;
-use countersign_protocol::audit::Entry;
+use countersign_protocol::audit::{Entry, Kind};
 use countersign_protocol::review::Event;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast, mpsc, oneshot, watch};
 
 use super::chain::{Body, Head};
+use crate::calls::Allowance;
 use crate::clock::Clock;
-use crate::core::shutting_down;
+use crate::core::{APP, shutting_down};
 use crate::key::Key;
 use crate::store::plans::Revision;
-use crate::store::{self, Store, failed, notes};
+use crate::store::{self, Store, failed};
 
 /// How long records of reads and refusals gather before they are written together.
 const BATCH_DELAY: Duration = Duration::from_millis(50);
 const RETRY_DELAY: Duration = Duration::from_secs(2);
 /// With this many records waiting for the disk, the gateway takes no more calls.
 const BACKLOG_LIMIT: usize = 20_000;
+/// Refusals past this rate are counted and not listed, so that a client in a loop fills no disk.
+const REFUSALS_PER_MINUTE: NonZeroU32 = NonZeroU32::MIN.saturating_add(1199);
 
 pub(crate) struct Journal {
     shared: Arc<Shared>,
@@ -32,6 +37,8 @@ struct Shared {
     clock: Arc<Clock>,
     backlog: Mutex<Vec<Body>>,
     arrived: Notify,
+    refusals: Allowance,
+    unlisted: AtomicU64,
     head: watch::Sender<Head>,
     failure: Mutex<Option<Error>>,
 }
@@ -60,6 +67,8 @@ impl Journal {
             clock,
             backlog: Mutex::default(),
             arrived: Notify::new(),
+            refusals: Allowance::per_minute(REFUSALS_PER_MINUTE),
+            unlisted: AtomicU64::new(0),
             head: watch::Sender::new(Head::stored(&store).await?),
             failure: Mutex::default(),
         });
@@ -72,6 +81,14 @@ impl Journal {
     pub fn note(&self, entry: Entry) {
         let body = Body { time: self.shared.clock.now(), entry };
         let mut backlog = self.shared.backlog.lock();
+        // The count is written with the batch that is waiting.
+        if body.entry.kind == Kind::Refused
+            && self.shared.refusals.take().is_err()
+            && !backlog.is_empty()
+        {
+            self.shared.unlisted.fetch_add(1, Ordering::Relaxed);
+            return;
+        }
         backlog.push(body);
         if backlog.len() == 1 {
             self.shared.arrived.notify_one();
@@ -143,7 +160,13 @@ impl Writer {
 
     async fn write(&self, entries: Vec<Entry>, revision: Option<Revision>) -> Result<(), Error> {
         let mut bodies = std::mem::take(&mut *self.shared.backlog.lock());
-        let (queued, time) = (bodies.len(), self.shared.clock.now());
+        let (unlisted, time) =
+            (self.shared.unlisted.swap(0, Ordering::Relaxed), self.shared.clock.now());
+        if unlisted > 0 {
+            let count = format!("{unlisted} more refusals came too fast to be listed");
+            bodies.push(Body { time, entry: Entry::of(Kind::Refused).by(APP).saying(count) });
+        }
+        let queued = bodies.len();
         bodies.extend(entries.into_iter().map(|entry| Body { time, entry }));
         if bodies.is_empty() && revision.is_none() {
             return Ok(());
@@ -170,8 +193,7 @@ impl Writer {
         head.append(&mut to, self.key.get(), bodies).await?;
         if let Some(revision) = revision {
             store::plans::save(&mut to, revision, self.key.get()).await?;
-            let reading = serde_json::to_string(&self.shared.clock.reading()).map_err(failed)?;
-            notes::put(&mut *to, "clock", &reading).await?;
+            self.shared.clock.store(&mut to).await?;
         }
         to.commit().await.map_err(failed)?;
         self.shared.head.send_replace(head);

@@ -17,7 +17,6 @@ impl Caller {
     pub async fn authorize(&self, call: &Call) -> Result<Permit, Error> {
         let core = &self.core;
         core.unlock().await?;
-        core.journal.require_room()?;
         let retired = core.accounts.retired(&self.account.id);
         let mut answers = Vec::new();
         let permit = loop {

@@ -2,7 +2,6 @@
 
 use countersign_policy::Error;
 use countersign_policy::decide::{Answer, Deployment, Project};
-use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::find;
@@ -24,7 +23,6 @@ struct DeploymentReply {
     project: Option<ProjectReply>,
     owner_id: Option<String>,
     target: Option<String>,
-    created_at: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -52,7 +50,6 @@ pub(super) async fn deployment(api: &Api, name: &str) -> Result<Option<Answer>, 
             project: it.project_id.or(it.project.map(|project| project.id)),
             team: it.owner_id,
             production: it.target.as_deref() == Some("production"),
-            created_at: it.created_at.and_then(|at| Timestamp::from_millisecond(at).ok()),
         })
     }))
 }

@@ -19,6 +19,7 @@ const ACTIVE_NOTICE: SignedDuration = SignedDuration::from_mins(5);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LAST_RETRY: Duration = Duration::from_secs(120);
 const SLEEP_CHECK: Duration = Duration::from_secs(15);
+const CHECKS_PER_STORED_TIME: u64 = 20;
 
 pub(super) fn keep(core: &Arc<Core>, slot: Arc<Slot>) {
     let owner = core.clone();
@@ -41,7 +42,7 @@ pub(super) fn keep(core: &Arc<Core>, slot: Arc<Slot>) {
 /// this compares the two.
 pub(crate) async fn watch_for_sleep(core: Arc<Core>) {
     let mut events = core.subscribe();
-    loop {
+    for check in 1_u64.. {
         while core.plans.all_live().is_empty() {
             // Any event will do, and so will having missed some.
             let _ = events.recv().await;
@@ -51,6 +52,9 @@ pub(crate) async fn watch_for_sleep(core: Arc<Core>) {
         if core.clock.now().duration_since(before).unsigned_abs() > 2 * SLEEP_CHECK {
             core.rights_changed();
             core.emit(Event::Woke);
+        }
+        if check % CHECKS_PER_STORED_TIME == 0 {
+            core.keep_time().await;
         }
     }
 }

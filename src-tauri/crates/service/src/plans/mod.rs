@@ -23,7 +23,7 @@ pub(crate) use self::anchor::value_name;
 pub(crate) use self::approve::{approve, recheck, values_needed, window_only};
 pub(crate) use self::change::{Changed, change, change_and_anchor, change_as};
 pub(crate) use self::keeper::watch_for_sleep;
-pub(crate) use self::propose::propose;
+pub(crate) use self::propose::{Proposer, propose};
 pub(crate) use self::recover::{check_against_keyring, recover};
 pub(crate) use self::stop::{end_all, stop, stop_account, stop_all};
 use crate::core::APP;

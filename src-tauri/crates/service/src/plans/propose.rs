@@ -23,6 +23,13 @@ const PENDING_LIMIT: usize = 50;
 const READ_ONLY_LIMIT: usize = 200;
 const PROPOSALS_PER_MINUTE: NonZeroU32 = NonZeroU32::MIN.saturating_add(29);
 
+/// No agent can use up the room that the person's own buttons need.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Proposer {
+    Agent,
+    Person,
+}
+
 pub(super) struct Admission {
     /// Held from the last look for a twin until the plan is stored.
     door: Mutex<()>,
@@ -34,6 +41,7 @@ pub(crate) async fn propose(
     core: &Arc<Core>,
     proposal: Proposal,
     agent: Agent,
+    by: Proposer,
 ) -> Result<Arc<Plan>, Error> {
     registry::check_scopes(&proposal.steps, &BTreeSet::new())?;
     core.unlock().await?;
@@ -41,16 +49,22 @@ pub(crate) async fn propose(
         return Ok(plan);
     }
     if core.is_paused() {
-        let message = "the person has paused all access, so no plan can be proposed";
-        return Err(Error::new(Code::Paused, message, "Ask the person to lift the pause."));
+        let (message, next) = match by {
+            Proposer::Agent => (
+                "the person has paused all access, so no plan can be proposed",
+                "Ask the person to lift the pause.",
+            ),
+            Proposer::Person => ("all access is paused", "Lift the pause, then try again."),
+        };
+        return Err(Error::new(Code::Paused, message, next));
     }
-    core.plans.admission.allowance.take().map_err(|seconds| {
-        Error::rate_limited(
-            &format!("more than {PROPOSALS_PER_MINUTE} proposals a minute"),
-            seconds,
-        )
-    })?;
-    require_room(core, &proposal)?;
+    if by == Proposer::Agent {
+        core.plans.admission.allowance.take().map_err(|seconds| {
+            let what = format!("more than {PROPOSALS_PER_MINUTE} proposals a minute");
+            Error::rate_limited(&what, seconds)
+        })?;
+        require_room(core, &proposal)?;
+    }
     if let Some(old) = &proposal.replaces {
         load(core, old).await.map_err(|error| error.at("`replaces`"))?;
     }
@@ -62,7 +76,7 @@ pub(crate) async fn propose(
     let accounts = accounts::check_roles(core, &proposal.steps).await?;
     let facts = Facts { read_at: Some(core.clock.now()), steps, accounts, changes: Vec::new() };
     let owner = core.clone();
-    core.to_the_end(async move { admit(&owner, proposal, facts, agent).await }).await
+    core.to_the_end(async move { admit(&owner, proposal, facts, agent, by).await }).await
 }
 
 /// Refuses steps whose account has gone, or has had one of their scopes retired.
@@ -96,12 +110,15 @@ async fn admit(
     proposal: Proposal,
     facts: Facts,
     agent: Agent,
+    by: Proposer,
 ) -> Result<Arc<Plan>, Error> {
     let _door = core.plans.admission.door.lock().await;
     if let Some(plan) = twin(core, &proposal) {
         return Ok(plan);
     }
-    require_room(core, &proposal)?;
+    if by == Proposer::Agent {
+        require_room(core, &proposal)?;
+    }
     let mut bytes = [0; 6];
     random::fill(&mut bytes)?;
     let id = PlanId::from_random(bytes);

@@ -25,7 +25,7 @@ pub(crate) async fn supervise(core: &Arc<Core>) {
     let (mut followed, mut followers) = (HashSet::new(), JoinSet::new());
     let mut at_start = true;
     loop {
-        for plan in core.plans.all_live().into_iter().filter(|plan| plan.state.is_live()) {
+        for plan in core.plans.all_live() {
             if followed.insert(plan.id.clone()) {
                 // A step that was due before this start may have had its command already.
                 let served = due_step(&plan).filter(|_| at_start);
@@ -79,13 +79,16 @@ fn due_step(plan: &Plan) -> Option<usize> {
     (approved && handed_over && untouched).then_some(index)
 }
 
-/// Whether no agent shows itself from now to the end of the grace. A pause is waited out.
+/// Whether no agent shows itself until the grace ends. An idle chat, and a pause, are waited out.
 async fn is_abandoned(core: &Core, plan: &Plan) -> bool {
     let mut events = core.subscribe();
-    let is_untouched = || {
-        let now = core.plans.live(&plan.id);
-        !core.presence.is_attended(&plan.id) && now.is_some_and(|now| now.revision == plan.revision)
-    };
+    let is_unchanged =
+        || core.plans.live(&plan.id).is_some_and(|now| now.revision == plan.revision);
+    let is_untouched = || is_unchanged() && !core.presence.is_attended(&plan.id);
+    while is_unchanged() && core.presence.has_chat(&plan.id) {
+        // Any event will do, and so will having missed some.
+        let _ = events.recv().await;
+    }
     let grace = tokio::time::sleep(GRACE);
     tokio::pin!(grace);
     let mut over = false;

@@ -1,6 +1,6 @@
 //! Lists of plans, filtered and searched, the newest first.
 
-use countersign_policy::{Code, Error, Target};
+use countersign_policy::{Code, Error, PlanId, Target};
 use countersign_protocol::listing::{PlanPage, PlanQuery};
 use sqlx::{QueryBuilder, Sqlite};
 
@@ -10,9 +10,14 @@ const PAGE: u32 = 50;
 const PAGE_LIMIT: u32 = 500;
 const SEARCH_LIMIT: usize = 256;
 
-pub(crate) async fn page(store: &Store, query: &PlanQuery) -> Result<PlanPage, Error> {
+/// With `among`, no other plans than those are listed.
+pub(crate) async fn page(
+    store: &Store,
+    query: &PlanQuery,
+    among: Option<&[PlanId]>,
+) -> Result<PlanPage, Error> {
     let size = query.limit.unwrap_or(PAGE).clamp(1, PAGE_LIMIT);
-    let mut sql = select(query)?;
+    let mut sql = select(query, among)?;
     sql.push(" LIMIT ").push_bind(size + 1);
     let mut rows: Vec<(i64, String)> =
         sql.build_query_as().fetch_all(store.reader()).await.map_err(failed)?;
@@ -26,7 +31,7 @@ pub(crate) async fn page(store: &Store, query: &PlanQuery) -> Result<PlanPage, E
 }
 
 /// Walks the narrowest index backwards, so that a page costs the same in a history of any length.
-fn select(query: &PlanQuery) -> Result<QueryBuilder<Sqlite>, Error> {
+fn select(query: &PlanQuery, among: Option<&[PlanId]>) -> Result<QueryBuilder<Sqlite>, Error> {
     let words = query.search.as_deref().unwrap_or_default();
     if words.chars().nth(SEARCH_LIMIT).is_some() {
         let message = format!("a search has at most {SEARCH_LIMIT} characters");
@@ -54,6 +59,10 @@ fn select(query: &PlanQuery) -> Result<QueryBuilder<Sqlite>, Error> {
             sql.push(" AND t.name = ").push_bind(name);
         }
         (None, None) => {}
+    }
+    if let Some(ids) = among {
+        sql.push(" AND p.id IN (SELECT value FROM json_each(");
+        sql.push_bind(serde_json::to_string(ids).map_err(failed)?).push("))");
     }
     if let Some(state) = query.state {
         sql.push(" AND p.state = ").push_bind(state.as_str());

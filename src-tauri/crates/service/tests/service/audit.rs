@@ -1,10 +1,11 @@
 //! The audit trail shows any change made to it.
 
-use countersign_policy::Provider;
+use countersign_policy::{Code, Provider, StepState};
+use countersign_protocol::Request;
 use countersign_protocol::audit::Kind;
 use countersign_protocol::settings::Settings;
 use countersign_service::Via;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::steps::{READ, cancel_stuck, tidy};
 use crate::support::{Rig, get};
@@ -84,4 +85,39 @@ async fn verify_finds_a_cut_off_tail_however_often_the_app_restarts() {
             rig.restart().await;
         }
     }
+}
+
+#[tokio::test]
+async fn a_refused_request_is_recorded_and_a_token_in_an_agents_words_is_not() {
+    let rig = Rig::new().await;
+    let token = rig.pass(Provider::Vercel, None).await.token.expose().to_owned();
+    let words = format!("Use {token}");
+    let proposal = json!({"request": words, "title": words, "finding": words, "steps": [tidy()]});
+    let plan = rig.propose_json(proposal).await.unwrap();
+    rig.person.reject(&plan.id, Via::Window, Some(words)).await.unwrap();
+    rig.move_step(&plan.id, 1, StepState::Done).await.unwrap_err();
+
+    let last = rig.records().await.pop().unwrap().entry;
+    assert_eq!((last.kind, last.code), (Kind::Refused, Some(Code::PlanNotActive)));
+    assert_eq!(last.plan, Some(plan.id));
+    assert!(!rig.files_hold(&token).await);
+}
+
+#[tokio::test]
+async fn a_flood_of_refusals_is_counted_in_few_records() {
+    const FLOOD: usize = 6000;
+    let rig = Rig::new().await;
+    let plan = rig.propose(json!([tidy()])).await.unwrap();
+    let (mut agent, plan) = (rig.client().await, Some(plan.id));
+    let pass = Request::Pass { provider: Provider::Vercel, team: None, plan };
+    for _ in 0..FLOOD {
+        agent.ask::<Value>(&pass).await.unwrap_err();
+    }
+
+    let records = rig.records().await.into_iter().map(|record| record.entry);
+    let refusals: Vec<_> = records.filter(|it| it.kind == Kind::Refused).collect();
+    let count = |detail: &str| detail.split_once(" more refusals")?.0.parse::<usize>().ok();
+    let counts = refusals.iter().map(|it| count(it.detail.as_ref().unwrap()).unwrap_or(1));
+    assert_eq!(counts.sum::<usize>(), FLOOD);
+    assert!(refusals.len() < FLOOD);
 }

@@ -133,7 +133,8 @@ async fn resume_ends_the_earlier_passes_and_names_who_took_over() {
     let plan = rig.activate(json!([tidy()])).await;
     let earlier = rig.pass(Provider::Vercel, Some(&plan.id)).await;
     let agent = Agent { client: Some("second chat".into()), ..Agent::default() };
-    let resumed: Plan = rig.ask(Request::Resume { plan: plan.id.clone(), agent }).await.unwrap();
+    let resumed: Plan =
+        rig.ask(Request::Resume { plan: plan.id.clone(), agent, run_pass: None }).await.unwrap();
 
     assert_eq!(resumed.agent().client.as_deref(), Some("second chat"));
     assert_eq!(cancel_stuck(&earlier).await.code(), "unknown_pass");

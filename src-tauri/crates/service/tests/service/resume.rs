@@ -88,7 +88,7 @@ async fn the_command_starts_once_and_only_for_an_approved_step_that_no_agent_att
     let pending = propose("Pending", json!([tidy()])).await;
     let read_only = propose("Read-only", json!([look()])).await;
     let attended = propose("Attended", json!([tidy()])).await;
-    let mut agent = rig.client().await;
+    let (closes_later, mut agent) = (attended.id.clone(), rig.client().await);
     agent.ask::<()>(&Request::Attend { plan: attended.id.clone() }).await.unwrap();
     rig.approve(&attended).await.unwrap();
     let begun = propose("Begun", json!([tidy(), look()])).await;
@@ -102,6 +102,9 @@ async fn the_command_starts_once_and_only_for_an_approved_step_that_no_agent_att
     for (plan, count) in [(served, 2), (pending, 0), (read_only, 0), (attended, 0), (begun, 0)] {
         assert_eq!(records(&rig, &plan.id).await.len(), count, "{}", plan.title);
     }
+
+    drop(agent);
+    assert!(recorded(&rig, &closes_later, 1).await[0].starts_with("Started"));
 }
 
 #[tokio::test]

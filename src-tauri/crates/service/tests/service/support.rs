@@ -237,5 +237,6 @@ pub async fn eventually(what: &str, holds: impl Fn() -> bool) {
 async fn start(home: &Home, keyring: &Arc<CredentialStore>) -> Result<Service, Error> {
     let keyring = Keyring::Store(keyring.clone());
     let program = "countersign".into();
-    Service::start(Config { home: home.clone(), keyring, demo: false, program }).await
+    Service::start(Config { home: home.clone(), keyring, demo: false, has_display: true, program })
+        .await
 }

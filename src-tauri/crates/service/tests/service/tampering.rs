@@ -18,7 +18,7 @@ const DISK_FULL: &str = "CREATE TRIGGER full BEFORE INSERT ON audit
 
 async fn assert_grants_nothing(rig: &Rig, id: &PlanId) {
     assert_eq!(rig.plan(id).await.state, PlanState::Stopped);
-    let resume = Request::Resume { plan: id.clone(), agent: Agent::default() };
+    let resume = Request::Resume { plan: id.clone(), agent: Agent::default(), run_pass: None };
     assert_eq!(rig.ask::<Plan>(resume).await.unwrap_err().code, Code::PlanNotActive);
     let pass = Request::Pass { provider: Provider::Vercel, team: None, plan: Some(id.clone()) };
     assert_eq!(rig.ask::<()>(pass).await.unwrap_err().code, Code::PlanNotActive);

@@ -9,6 +9,7 @@ use crate::decide::case::{Case, Halt};
 use crate::decide::{Answer, Lookup, Repository, forbidden, keys, rights};
 use crate::error::Error;
 use crate::plan::WriteOutcome;
+use crate::proposal::branch_name;
 use crate::registry::{Route, Rule};
 use crate::text::quote;
 
@@ -63,19 +64,11 @@ fn is_part_of(action: &Action, case: &Case, route: &Route) -> bool {
 }
 
 fn new_branch<'a>(case: &'a Case) -> Result<&'a str, Error> {
-    let name = case.required("ref")?.strip_prefix("refs/heads/");
+    let full = case.required("ref")?;
+    let name = full.strip_prefix("refs/heads/");
     let name = name.ok_or_else(|| forbidden(&case.call, "only `refs/heads/…` may be created"))?;
-    let is_plain = |part: &str| {
-        part.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
-            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-    };
-    // Git would take such a name, in a later call, for some other branch or for a commit.
-    let first = name.split('/').next().unwrap_or_default().to_ascii_lowercase();
-    let misleads = ["refs", "heads", "tags", "remotes", "head"].contains(&&*first) || is_sha(name);
-    if misleads || name.contains("..") || !name.split('/').all(is_plain) {
-        let rule = "use letters, digits, `.`, `_`, `-` and `/`, as in `fix/pin-node`";
-        return Err(ambiguous(format!("{} is not a usable branch name; {rule}", quote(name))));
-    }
+    // In a later call, git could take an odd name for some other branch or for a commit.
+    branch_name(full).map_err(|error| ambiguous(error.message))?;
     Ok(name)
 }
 

@@ -18,7 +18,7 @@ fn an_action_makes_its_own_call_and_no_other_and_gives_the_agent_nothing() {
         for (_, call) in calls {
             assert_eq!(app.decide(call).is_ok(), call == own, "{kind}: {call}");
         }
-        app.is_refused(Code::ScopeMissing, &own.replace("dpl_shop", "dpl_old"));
+        app.is_refused(Code::ScopeMissing, &own.replace("dpl_shop", "dpl_preview"));
         app.is_refused(Code::ScopeMissing, "DELETE /v13/deployments/dpl_shop");
         app.is_refused(Code::ScopeMissing, "POST /v1/projects/prj_blog/rollback/dpl_shop");
         Caller { is_app: false, ..app }.is_refused(Code::ScopeMissing, own);

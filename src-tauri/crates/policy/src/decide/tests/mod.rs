@@ -151,14 +151,13 @@ impl Caller {
 
 fn answer(lookup: &Lookup) -> Answer {
     let team = |name: &str| Some(if name == "theirs" { "team_globex" } else { "team_acme" }.into());
-    let deployment = |id: &str, name: &str, production, created_at: &str| {
+    let deployment = |id: &str, name: &str, production| {
         Answer::Deployment(Deployment {
             id: id.into(),
             name: name.into(),
             project: (name != "lost").then(|| format!("prj_{name}")),
             team: team(name),
             production,
-            created_at: created_at.parse().ok(),
         })
     };
     let repository = |id: &str, name: &str| {
@@ -178,10 +177,9 @@ fn answer(lookup: &Lookup) -> Answer {
         Lookup::Deployment(name) => {
             match name.trim_start_matches("dpl_").trim_end_matches(".app") {
                 name @ ("shop" | "blog" | "theirs" | "lost") => {
-                    deployment(&format!("dpl_{name}"), name, true, "")
+                    deployment(&format!("dpl_{name}"), name, true)
                 }
-                "old" => deployment("dpl_old", "shop", false, "2026-03-01T11:00:00Z"),
-                "new" => deployment("dpl_new", "shop", false, "2026-03-01T12:01:00Z"),
+                "preview" => deployment("dpl_preview", "shop", false),
                 _ => Answer::Missing,
             }
         }

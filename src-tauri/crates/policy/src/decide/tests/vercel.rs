@@ -109,16 +109,16 @@ fn an_agent_may_redeploy_but_not_ship_code_or_change_how_it_is_built() {
 }
 
 #[test]
-fn a_preview_made_since_the_proposal_cannot_reach_production() {
+fn an_agent_cannot_send_a_preview_to_production() {
     deployer().is_refused(
         Code::RouteForbidden,
-        r#"POST /v13/deployments {"deploymentId":"dpl_new","target":"production"}
-           POST /v13/deployments {"deploymentId":"dpl_new","customEnvironmentSlugOrId":"production"}
-           POST /v10/projects/shop/promote/dpl_new
-           POST /v1/projects/shop/rollback/dpl_new"#,
+        r#"POST /v13/deployments {"deploymentId":"dpl_preview","target":"production"}
+           POST /v13/deployments {"deploymentId":"dpl_preview","customEnvironmentSlugOrId":"production"}
+           POST /v10/projects/shop/promote/dpl_preview
+           POST /v1/projects/shop/rollback/dpl_preview"#,
     );
-    deployer().sends(r#"POST /v13/deployments {"deploymentId":"dpl_new"}"#);
-    deployer().sends(r#"POST /v13/deployments {"deploymentId":"dpl_old","target":"production"}"#);
+    deployer().sends(r#"POST /v13/deployments {"deploymentId":"dpl_preview"}"#);
+    deployer().sends(r#"POST /v13/deployments {"deploymentId":"dpl_shop","target":"production"}"#);
 }
 
 #[test]

@@ -180,7 +180,7 @@ fn check_redeploy(case: &Case) -> Result<(), Error> {
     }
 }
 
-/// A plan that can push a branch gets a preview of its own code. That must not reach production.
+/// An agent that has pushed a branch, in any plan, has a preview of its own code.
 fn check_release(case: &Case, route: &Route, deployment: &Deployment) -> Result<(), Error> {
     let releases = match route.terms.rule {
         Some(Rule::Rollback | Rule::Promote | Rule::Release) => true,
@@ -190,13 +190,11 @@ fn check_release(case: &Case, route: &Route, deployment: &Deployment) -> Result<
         }
         _ => false,
     };
-    let times = deployment.created_at.zip(case.plan());
-    let predates_plan = times.is_some_and(|(created, plan)| created < plan.proposed_at);
-    if !releases || deployment.production || predates_plan {
+    if !releases || deployment.production {
         return Ok(());
     }
-    let reason = "the deployment is a preview that is newer than the plan, so nobody has \
-                  reviewed its code; propose a `promote` action, which shows the commit";
+    let reason = "the deployment is a preview, whose code the person has not been shown; propose \
+                  a `promote` action, which shows the commit";
     let next = "Propose a plan with a `promote` action.".to_owned();
     Err(Error { next, ..forbidden(&case.call, reason) })
 }

@@ -1,6 +1,5 @@
 //! Keeps a call on the account's team, by whatever key or spelling it names one.
 
-use crate::account::Team;
 use crate::decide::Authority;
 use crate::decide::case::Case;
 use crate::error::{Code, Error};
@@ -18,7 +17,7 @@ pub(super) fn pin(case: &mut Case, route: &Route) -> Result<(), Error> {
     let in_query = case.call.query.iter().filter(|(key, name)| is_key(key) && !name.is_empty());
     let mut names =
         in_query.map(|(_, name)| name).chain(slot.and_then(|at| case.call.path.get(at)));
-    if let Some(name) = names.find(|name| !is_named(team, name)) {
+    if let Some(name) = names.find(|name| !team.is_named(name)) {
         return Err(another(case, name));
     }
     if let Some(at) = slot {
@@ -35,7 +34,7 @@ pub(super) fn pin(case: &mut Case, route: &Route) -> Result<(), Error> {
 /// A few routes repeat the team in their body.
 pub(super) fn check_body(case: &mut Case) -> Result<(), Error> {
     let (Some(team), Some(name)) = (case.team(), case.field(KEY)?) else { return Ok(()) };
-    if !is_named(team, name) {
+    if !team.is_named(name) {
         return Err(another(case, name));
     }
     case.set_field(KEY, &team.id);
@@ -65,10 +64,6 @@ fn during_login(case: &mut Case, route: &Route) -> Result<(), Error> {
         case.call.query.push(("slug".to_owned(), team.slug.clone()));
     }
     Ok(())
-}
-
-fn is_named(team: &Team, name: &str) -> bool {
-    name == team.id || name.eq_ignore_ascii_case(&team.slug)
 }
 
 /// Also in the forms that a lenient server might take: `team_id`, `TeamId`, `teamId[]`.

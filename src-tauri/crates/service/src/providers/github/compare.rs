@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use countersign_policy::facts::{Comparison, FileChange, FileDiff};
-use countersign_policy::{Error, Provider, Target, mask};
+use countersign_policy::{Account, Error, Provider, Target, mask};
 use serde::Deserialize;
 
 use super::{GitCommit, Repository, Sha, diff};
 use crate::Api;
 use crate::Core;
-use crate::providers::plain;
+use crate::providers::{plain, unreadable};
 
 const COMMIT_LIMIT: usize = 50;
 /// GitHub lists no more files than this.
@@ -53,6 +53,7 @@ struct File {
 /// The files always read from `live` to `shipping`, also when that goes back in time.
 pub async fn compare(
     core: &Arc<Core>,
+    deployed_by: &Account,
     target: &Target,
     live: &str,
     shipping: &str,
@@ -61,7 +62,12 @@ pub async fn compare(
     let mut compared = Compared::default();
     let mut distance = Distance::default();
     if live != shipping {
-        let api = Api::new(core, core.accounts.find(Provider::Github, None)?);
+        let github = core.accounts.find(Provider::Github, None)?;
+        // The review labels only the addresses of a plan's own steps.
+        if deployed_by.has_own_address() && !github.has_own_address() {
+            return Err(unreadable("the GitHub sign-in is not at github.com, where this code is"));
+        }
+        let api = Api::new(core, github);
         let repository = Repository { api: &api, target };
         compared = repository.get(&format!("/compare/{live}...{shipping}")).await?;
         distance = compared.distance;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use countersign_policy::facts::{FileDiff, PullRequest, StepFacts, Warning};
 use countersign_policy::proposal::branch_name;
 use countersign_policy::text::{is_hidden, quote};
-use countersign_policy::{Action, Error, Risk, Step, mask};
+use countersign_policy::{Action, Code, Error, Risk, Step, mask};
 
 use super::{Repository, SHORT_SHA, Sha, changeset, diff, patch};
 use crate::providers::{
@@ -35,7 +35,7 @@ pub async fn read(core: &Arc<Core>, subject: Subject<'_>, earlier: &[Step]) -> R
     let mut facts = StepFacts::default();
     let name = subject.target.name();
     // Asking about the baseline brings the list of linked repositories up to date.
-    let (pull, _) = tokio::join!(
+    let (pull, in_baseline) = tokio::join!(
         gather(subject, earlier, &mut action, &mut facts.preconditions),
         in_time(accounts::in_baseline(core, &name)),
     );
@@ -43,13 +43,16 @@ pub async fn read(core: &Arc<Core>, subject: Subject<'_>, earlier: &[Step]) -> R
     facts.summary = format!("Open a pull request in {name}");
     if let Ok(pull) = &pull {
         let files = counted(pull.files.len(), "file");
-        facts.summary += &format!(" from {} into {}, changing {files}", pull.branch, pull.base);
+        // The agent's name for the branch is last, so that a long one pushes nothing out of view.
+        facts.summary += &format!(" into {}, changing {files}, from {}", pull.base, pull.branch);
         let linked = core.accounts.linked_repositories();
         facts.warnings = warnings(&pull.files, linked.contains(&name));
     }
     // With no base branch named, the plan would not say where the change goes.
     let is_complete = Request::of(&action).is_ok();
     let objection = pull.as_ref().err().filter(|it| !is_passing(it) || !is_complete).cloned();
+    let objection =
+        objection.map(|it| if in_baseline == Ok(true) { it } else { vague(it, &action) });
     facts.pull_request = Some(fact(pull));
     Reading { action, facts, objection }
 }
@@ -123,6 +126,22 @@ async fn gather(
         branch: request.branch.to_owned(),
         files: changeset.files,
     })
+}
+
+/// Which hunk failed would let an agent test guesses at code that it may not read, unseen.
+fn vague(error: Error, action: &Action) -> Error {
+    let Action::PullRequest { patch, .. } = action else { return error };
+    let Some(edits) = patch::parse(patch).ok().filter(|_| error.code == Code::BadInput) else {
+        return error;
+    };
+    let paths = edits.iter().filter_map(|edit| edit.from.as_ref().or(edit.to.as_ref()));
+    let names: Vec<String> = paths.take(NAMED_FILE_LIMIT).map(|path| quote(path)).collect();
+    let message = format!(
+        "a hunk of the patch to {} does not apply, or a branch is taken or missing; the repository \
+         is outside the baseline, so no more is told",
+        listed(names.iter().map(String::as_str))
+    );
+    Error::bad_input(message, "Check the patch with `git apply --check` on the base branch.")
 }
 
 async fn tips(repository: &Repository<'_>, it: Request<'_>) -> Result<(Sha, Option<Sha>), Error> {

@@ -122,7 +122,8 @@ async fn comparison(
 ) -> Option<Result<(Comparison, Distance), Error>> {
     let repository = project.repository().filter(|_| ships(subject.action, deployment))?;
     let (live, shipping) = (project.live()?.commit()?, deployment.commit()?);
-    Some(in_time(github::compare(core, &repository, &live.sha, &shipping.sha)).await)
+    let account = subject.api.account();
+    Some(in_time(github::compare(core, account, &repository, &live.sha, &shipping.sha)).await)
 }
 
 /// The project's deployments of the same commit, where the action would build it again.

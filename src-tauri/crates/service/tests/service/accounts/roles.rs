@@ -97,8 +97,13 @@ async fn a_role_lost_before_approval_refuses_the_approval() {
 async fn a_role_lost_after_approval_refuses_resume() {
     let rig = Rig::new().await;
     let plan = rig.activate(on_both_providers()).await;
-    let resume =
-        || rig.ask::<Plan>(Request::Resume { plan: plan.id.clone(), agent: Agent::default() });
+    let resume = || {
+        rig.ask::<Plan>(Request::Resume {
+            plan: plan.id.clone(),
+            agent: Agent::default(),
+            run_pass: None,
+        })
+    };
     resume().await.unwrap();
     for access in [RepoAccess::Pull, RepoAccess::None] {
         rig.demo.set_repo_access("acme/storefront", access);

@@ -203,9 +203,15 @@ async fn settings_come_to_list_the_linked_repositories_after_a_restart() {
 async fn the_demo_signs_in_on_loopback_only() {
     let (rig, folder) = (Rig::signed_out().await, tempfile::TempDir::new().unwrap());
     let (home, program) = (Home::at(folder.path()), "countersign".into());
-    let demo = Service::start(Config { home, keyring: Keyring::Memory, demo: true, program })
-        .await
-        .unwrap();
+    let demo = Service::start(Config {
+        home,
+        keyring: Keyring::Memory,
+        demo: true,
+        has_display: true,
+        program,
+    })
+    .await
+    .unwrap();
     let person = demo.person();
     let login = |login| person.login(login, tokio::sync::mpsc::unbounded_channel().0);
     // Reserved, and no client id is given, so nothing could be sent even if this check were gone.

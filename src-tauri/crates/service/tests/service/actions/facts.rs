@@ -140,6 +140,17 @@ async fn the_agent_is_not_shown_code_from_outside_its_baseline() {
         assert!(shows(&ours, private) && !shows(&theirs, private), "{private}");
     }
     assert_eq!(theirs.facts.steps[1], ours.facts.steps[1]);
+
+    // With a second file that never applies, a right guess and a wrong one are refused alike.
+    let absent = "--- a/absent\n+++ b/absent\n@@ -1 +1 @@\n-a\n+b\n";
+    let refusal = async |first_file: String| {
+        let guess = pull_request("handbook", &format!("{first_file}{absent}"));
+        rig.propose(json!([guess])).await.unwrap_err().message
+    };
+    let (right, wrong) = (patch.to_owned(), patch.replace("-# Handbook", "-# Guess"));
+    let told = refusal(right).await;
+    assert!(told.contains("README.md") && told.contains("outside the baseline"), "{told}");
+    assert_eq!(refusal(wrong).await, told);
 }
 
 #[tokio::test]

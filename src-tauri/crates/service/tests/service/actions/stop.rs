@@ -26,6 +26,12 @@ async fn after_stop_a_build_is_shown_and_one_click_cancels_it() {
     assert!(result(&plan, 0).building && plan.steps[1].state == StepState::Skipped);
     assert_eq!(remedies(&rig, &plan).await, [RemedyKind::CancelBuild]);
 
+    // An agent that has used up its proposals does not take the button away.
+    for number in 0.. {
+        if rig.propose(json!([{"title": format!("Look {number}")}])).await.is_err() {
+            break;
+        }
+    }
     let cancel = rig.person.remedy(&plan.id, 0, RemedyKind::CancelBuild).await.unwrap();
     assert_eq!(rig.ended(&cancel.id).await.state, PlanState::Done);
     let plan = rig.ended(&plan.id).await;
