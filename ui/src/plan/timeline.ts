@@ -25,6 +25,7 @@ const LOOKS: Record<EntryKind, Look> = {
   settings_changed: { label: "Settings changed", tone: "neutral", icon: "info" },
   paused: { label: "Access paused", tone: "caution", icon: "pause" },
   unpaused: { label: "Pause lifted", tone: "neutral", icon: "running" },
+  chain_broken: { label: "The audit trail had been cut", tone: "danger", icon: "danger" },
   tampered: { label: "Stored files did not match the keyring", tone: "danger", icon: "danger" },
 };
 

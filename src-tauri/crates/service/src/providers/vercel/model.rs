@@ -7,7 +7,7 @@ use countersign_policy::facts::{self, Commit};
 use countersign_policy::proposal::deployment_name;
 use countersign_policy::{Error, Target};
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use crate::providers::{commit, plain, unreadable};
@@ -59,7 +59,7 @@ struct Targets {
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Deployment {
-    #[serde(alias = "uid")]
+    #[serde(flatten, deserialize_with = "id_or_uid")]
     pub id: Id,
     #[serde(default)]
     pub name: String,
@@ -214,4 +214,15 @@ impl fmt::Display for Id {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.0)
     }
+}
+
+/// A list calls it `uid`, and some replies give both.
+fn id_or_uid<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
+    #[derive(Deserialize)]
+    struct Names {
+        id: Option<Id>,
+        uid: Option<Id>,
+    }
+    let Names { id, uid } = Names::deserialize(deserializer)?;
+    id.or(uid).ok_or_else(|| de::Error::missing_field("id"))
 }
