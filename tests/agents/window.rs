@@ -52,7 +52,7 @@ async fn a_rejections_note_reaches_the_waiting_agent() {
 
     desktop.json(&["open", &id]).await;
     page.press("Reject…").await;
-    page.fill("Note", "Not during the sale.").await;
+    page.fill("Note to the agent (optional)", "Not during the sale.").await;
     page.press("Reject plan").await;
     desktop.plan_in_state(&id, "rejected").await;
     let plan = reply(&chat.finish(wait).await);

@@ -87,8 +87,14 @@ impl Page {
 
     /// Types into the field with this label, in place of what it holds.
     pub async fn fill(&self, label: &str, text: &str) {
-        self.click("input, textarea", label).await;
-        self.script("document.activeElement.select()", json!([])).await;
+        let select =
+            "const field = document.activeElement; field.select?.(); return !!field.select";
+        // A click misses if the page moves under it as a part above loads.
+        eventually(&format!("{label:?} to take the focus"), async || {
+            self.click("input, textarea", label).await;
+            (self.script(select, json!([])).await == true).then_some(())
+        })
+        .await;
         self.keys(text).await;
     }
 

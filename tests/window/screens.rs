@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-use countersign_demo::BuildOutcome;
+use countersign_demo::{BuildOutcome, Fault, When};
 use serde_json::json;
 
 use super::{capture, first_run, proposals, resize, set_theme, show, signed_in, wait_for_state};
@@ -141,7 +141,7 @@ async fn running_and_ended_plans_and_the_history_are_accessible() {
     page.press("Stop").await;
     tour.check("stopped", "Cancel this build").await;
 
-    desktop.providers.shut_down();
+    desktop.providers.fault(When::all("GET", "/v13/deployments"), Fault::Status(503));
     show(&desktop, &page, &proposals::missing_variable()).await;
     tour.check("review-unread", "could not").await;
     page.press("History").await;

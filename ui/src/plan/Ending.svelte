@@ -11,7 +11,8 @@
   let exported = $state<string>();
 
   async function copy(): Promise<void> {
-    await navigator.clipboard.writeText(await api.markdown(plan.id));
+    // WebKit lets a page copy only during the click, so the text is promised and follows.
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": api.markdown(plan.id) })]);
     exported = "Copied as Markdown.";
   }
 

@@ -69,6 +69,7 @@ pub struct Deployment {
     pub alias_error: Option<Problem>,
     pub error_message: Option<String>,
     ready_state: Option<String>,
+    state: Option<String>,
     target: Option<String>,
     url: Option<String>,
     git_source: Option<GitSource>,
@@ -136,7 +137,7 @@ impl Project {
 
 impl Deployment {
     pub fn stage(&self) -> Stage {
-        match self.ready_state.as_deref() {
+        match self.state() {
             Some("READY") => Stage::Ready,
             Some("ERROR" | "BLOCKED") => Stage::Failed,
             Some("CANCELED" | "DELETED") => Stage::Cancelled,
@@ -183,12 +184,17 @@ impl Deployment {
             id: self.id.to_string(),
             name: plain(&self.name),
             url: self.address().unwrap_or_default(),
-            state: plain(self.ready_state.as_deref().unwrap_or("QUEUED")),
+            state: plain(self.state().unwrap_or("QUEUED")),
             production: self.is_production(),
             created_at: self.created_at.and_then(|at| Timestamp::from_millisecond(at).ok()),
             commit: self.commit(),
             error: self.error_message.as_deref().map(plain),
         }
+    }
+
+    /// A listed deployment may have either field.
+    fn state(&self) -> Option<&str> {
+        self.ready_state.as_deref().or(self.state.as_deref())
     }
 }
 
