@@ -78,7 +78,7 @@ async fn a_pass_works_at_its_url_until_logout() {
 #[tokio::test]
 async fn status_scopes_and_the_audit_trail_are_printed_for_people_and_programs() {
     let desktop = Desktop::signed_in().await;
-    assert!(desktop.run(&["status"]).await.ok().stdout.contains("vercel:acme as dana (owner)"));
+    assert!(desktop.run(&["status"]).await.ok().stdout.contains("vercel:acme as oncall (owner)"));
     let scopes = desktop.json(&["scopes"]).await["scopes"].as_array().unwrap().len();
     assert_eq!(desktop.run(&["scopes"]).await.ok().stdout.lines().count(), scopes + 1);
 

@@ -58,10 +58,10 @@ async fn a_device_login_works_and_with_no_api_scopes_listed_the_gateway_alone_na
     let desktop = Desktop::start().await;
     let server = Server::start(&desktop, &[]).await;
     let account = server.log_in(&desktop, "github").await;
-    assert_eq!((&account["user"], &account["narrowed"]), (&json!("dana"), &json!(false)));
+    assert_eq!((&account["user"], &account["narrowed"]), (&json!("oncall"), &json!(false)));
 
     server.control("/end-access-tokens", json!({})).await;
-    assert_eq!(desktop.json(&["api", "github", "GET", "/user"]).await["login"], "dana");
+    assert_eq!(desktop.json(&["api", "github", "GET", "/user"]).await["login"], "oncall");
     let grants = json!(["urn:ietf:params:oauth:grant-type:device_code", "refresh_token"]);
     assert_eq!(server.take_seen().await["grants"], grants);
 }

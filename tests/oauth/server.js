@@ -49,9 +49,9 @@ provider.on("access_token.saved", (token) => accessTokens.push(token));
 
 async function consent(request, reply) {
   const { params } = await provider.interactionDetails(request, reply);
-  const grant = new provider.Grant({ accountId: "dana", clientId: params.client_id });
+  const grant = new provider.Grant({ accountId: "oncall", clientId: params.client_id });
   grant.addOIDCScope(params.scope);
-  const result = { login: { accountId: "dana" }, consent: { grantId: await grant.save() } };
+  const result = { login: { accountId: "oncall" }, consent: { grantId: await grant.save() } };
   await provider.interactionFinished(request, reply, result);
 }
 

@@ -3,11 +3,11 @@ import { createEmulator } from "emulate";
 
 const { PROVIDER_TOKEN: token } = process.env;
 const seed = {
-  tokens: { [token]: { login: "ada" } },
-  vercel: { users: [{ username: "ada" }], teams: [{ slug: "initech" }] },
+  tokens: { [token]: { login: "oncall" } },
+  vercel: { users: [{ username: "oncall" }], teams: [{ slug: "initech" }] },
   github: {
-    users: [{ login: "ada" }],
-    repos: [{ owner: "ada", name: "site", auto_init: true }],
+    users: [{ login: "oncall" }],
+    repos: [{ owner: "oncall", name: "site", auto_init: true }],
   },
 };
 
@@ -26,14 +26,14 @@ async function send(method, url, body) {
 const vercel = await start("vercel");
 const github = await start("github");
 
-const repo = await send("GET", `${github}/repos/ada/site`);
-const { commit } = await send("PUT", `${github}/repos/ada/site/contents/.nvmrc`, {
+const repo = await send("GET", `${github}/repos/oncall/site`);
+const { commit } = await send("PUT", `${github}/repos/oncall/site/contents/.nvmrc`, {
   message: "Use the latest Node",
   content: btoa("latest\n"),
 });
 await send("POST", `${vercel}/v11/projects?slug=initech`, {
   name: "site",
-  gitRepository: { type: "github", org: "ada", repo: "site", repoId: repo.id },
+  gitRepository: { type: "github", org: "oncall", repo: "site", repoId: repo.id },
   environmentVariables: [
     { key: "API_KEY", value: "planted-value", type: "plain", target: ["production"] },
   ],

@@ -15,7 +15,7 @@ async fn one_approval_redeploys_and_opens_a_pull_request_at_the_emulators() {
     for provider in ["vercel", "github"] {
         let url = emulators.url(provider);
         let args = ["login", provider, "--with-token", "--api-url", url, "--json"];
-        assert_eq!(desktop.run_with_input(&args, TOKEN).await.ok().json()["user"], "ada");
+        assert_eq!(desktop.run_with_input(&args, TOKEN).await.ok().json()["user"], "oncall");
     }
     let first = &emulators.started["deployment"];
 
@@ -34,7 +34,7 @@ async fn one_approval_redeploys_and_opens_a_pull_request_at_the_emulators() {
     let pull = json!({"type": "pull_request", "branch": "pin-node", "patch": STOREFRONT_FIX});
     let steps = json!([
         {"title": "Redeploy", "target": "vercel:initech/site", "action": redeploy},
-        {"title": "Pin Node", "target": "github:ada/site", "action": pull},
+        {"title": "Pin Node", "target": "github:oncall/site", "action": pull},
     ]);
     let id = desktop.propose(&plans::with_steps("Mend the site", steps)).await;
     assert_eq!(emulators.deployments().await.len(), 1);
@@ -44,13 +44,14 @@ async fn one_approval_redeploys_and_opens_a_pull_request_at_the_emulators() {
     let deployments = emulators.deployments().await;
     assert_eq!(deployments.len(), 2);
     assert_eq!(plan["steps"][0]["result"]["id"], deployments[0]["uid"]);
-    let pulls = emulators.get("github", "/repos/ada/site/pulls").await;
+    let pulls = emulators.get("github", "/repos/oncall/site/pulls").await;
     assert_eq!(pulls.as_array().unwrap().len(), 1);
     assert_eq!(pulls[0]["title"], "Pin Node");
     // `22\n` on the branch, and still `latest\n` on `main`.
     for (branch, content) in [("pin-node", "MjIK"), ("main", "bGF0ZXN0Cg==")] {
-        let file =
-            emulators.get("github", &format!("/repos/ada/site/contents/.nvmrc?ref={branch}")).await;
+        let file = emulators
+            .get("github", &format!("/repos/oncall/site/contents/.nvmrc?ref={branch}"))
+            .await;
         assert_eq!(file["content"].as_str().unwrap().trim(), content);
     }
 }

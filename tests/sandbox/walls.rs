@@ -112,10 +112,14 @@ async fn an_agent_keeps_only_what_it_writes_to_its_folder_and_its_own_settings()
 #[tokio::test(flavor = "multi_thread")]
 async fn an_agent_commits_as_the_person_but_cannot_change_gits_hooks_or_settings() {
     let desktop = Desktop::signed_in().await;
-    write(&desktop, ".gitconfig", "[user]\n\tname = Dana O'Kafor\n\temail = dana@acme.example\n");
+    write(
+        &desktop,
+        ".gitconfig",
+        "[user]\n\tname = Acme's on-call\n\temail = oncall@acme.example\n",
+    );
     outside(&desktop, "git init -q .").await.ok();
     inside(&desktop, "echo 22 > .nvmrc && git add . && git commit -qm Pin").await.ok();
-    assert_eq!(outside(&desktop, "git log --format=%an").await.stdout, "Dana O'Kafor\n");
+    assert_eq!(outside(&desktop, "git log --format=%an").await.stdout, "Acme's on-call\n");
     for script in ["touch .git/hooks/pre-push", "git config core.pager less", "mv .git .old"] {
         assert_only_outside(&desktop, script).await;
     }

@@ -22,7 +22,7 @@ async fn propose_inside(desktop: &Desktop) -> String {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_review_tells_a_sandboxed_proposal_from_an_unconfined_one() {
     let (desktop, page) = signed_in().await;
-    write(&desktop, ".config/gh/hosts.yml", "github.com:\n  user: dana\n");
+    write(&desktop, ".config/gh/hosts.yml", "github.com:\n  user: oncall\n");
     let confined = ["Sandboxed", "The gateway and 1 host", "Passes only; other logins hidden"];
     let unconfined = ["Not sandboxed", "Any host", "Another login skips the gateway"];
     for (id, statuses) in [

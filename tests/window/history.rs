@@ -42,7 +42,7 @@ async fn offline_and_signed_out_a_plan_is_found_read_and_exported() {
     wait_for_rows(&page, &[&done]).await;
 
     page.press("Rétablir le tableau de bord").await;
-    let text = page.wait_for("Approved by dana (window)").await;
+    let text = page.wait_for("Approved by oncall (window)").await;
     assert!(text.contains("account.subscription?.seats ?? 1"), "{text}");
     page.wait_for("/pulls").await;
     page.press("Export").await;

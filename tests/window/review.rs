@@ -54,7 +54,7 @@ async fn the_review_answers_without_scrolling_and_one_approval_runs_the_plan() {
     page.press("Approve").await;
     wait_for_state(&page, "Done").await;
     page.wait_for("1 write landed").await;
-    assert_eq!(desktop.plan(&id).await["approved_by"], "dana (window)");
+    assert_eq!(desktop.plan(&id).await["approved_by"], "oncall (window)");
     let [redeploy] = desktop.providers.writes().try_into().unwrap();
     assert_eq!(redeploy.json()["deploymentId"], STOREFRONT_FAILED);
 }
@@ -131,7 +131,7 @@ async fn a_refusal_appears_live_and_stop_ends_the_agents_rights() {
     assert!(page.wait_for("1 refused").await.contains("PATCH /v9/projects/storefront"));
 
     page.press("Stop").await;
-    assert!(page.wait_for("Stopped by dana (window)").await.contains("Nothing was changed"));
+    assert!(page.wait_for("Stopped by oncall (window)").await.contains("Nothing was changed"));
     let deployment = format!("/v13/deployments/{STOREFRONT_FAILED}");
     let granted = ["api", "vercel", "DELETE", &deployment, "--plan", &id];
     assert_eq!(desktop.run(&granted).await.code, Some(3));

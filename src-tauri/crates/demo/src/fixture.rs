@@ -11,11 +11,11 @@
 //! Production branches are `main`, and a project's domain is `PROJECT.vercel.app`.
 
 /// The signed-in person's user name at both providers.
-pub const USER: &str = "dana";
+pub const USER: &str = "oncall";
 /// Their full name.
-pub const USER_NAME: &str = "Dana Okafor";
+pub const USER_NAME: &str = "Acme on-call";
 /// Their email address.
-pub const USER_EMAIL: &str = "dana@acme.example";
+pub const USER_EMAIL: &str = "oncall@acme.example";
 /// Their id at Vercel.
 pub const USER_ID: &str = "uD4naK7rQ2mXw9LbT5cVe1Hs";
 /// The one client id that Vercel's OAuth server knows.

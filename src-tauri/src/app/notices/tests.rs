@@ -33,11 +33,11 @@ fn plan(number: u8, summaries: &[&str]) -> Plan {
 }
 
 fn approved(plan: Plan) -> Plan {
-    plan.apply(Change::Approve { by: "dana".into(), revision: 1 }, NOW).unwrap()
+    plan.apply(Change::Approve { by: "oncall".into(), revision: 1 }, NOW).unwrap()
 }
 
 fn stopped(plan: Plan) -> Plan {
-    plan.apply(Change::Stop { by: "dana".into(), reason: None }, NOW).unwrap()
+    plan.apply(Change::Stop { by: "oncall".into(), reason: None }, NOW).unwrap()
 }
 
 fn review(plan: Plan) -> Review {

@@ -12,9 +12,9 @@ use crate::{
 const MINUTE: i64 = 60_000;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
-const DANA: &str = id::USER_NAME;
-const MIRA: &str = "Mira Lindqvist";
-const TOMAS: &str = "Tomas Reyes";
+const ON_CALL: &str = id::USER_NAME;
+const WEB: &str = "Acme web team";
+const PLATFORM: &str = "Acme platform team";
 
 pub(super) fn replay(world: &mut World) {
     storefront(&mut Past::of(world, id::STOREFRONT_REPO));
@@ -22,17 +22,17 @@ pub(super) fn replay(world: &mut World) {
     dashboard(&mut Past::of(world, id::DASHBOARD_REPO));
     portal(&mut Past::of(world, id::PORTAL_REPO));
     let handbook = [("README.md", "# Handbook\n\nHow Acme works.\n")];
-    Past::of(world, id::HANDBOOK_REPO).commit(40 * DAY, DANA, "Start the handbook", &handbook);
+    Past::of(world, id::HANDBOOK_REPO).commit(40 * DAY, ON_CALL, "Start the handbook", &handbook);
     world.deployments.sort_by_key(|deployment| deployment.created);
 }
 
 fn storefront(past: &mut Past<'_>) {
-    past.commit(9 * DAY, DANA, "Set up the storefront", &source::app("latest\n"));
-    past.commit(3 * DAY, MIRA, "Show the cart total", &[("lib/cart.ts", source::CART)]);
+    past.commit(9 * DAY, ON_CALL, "Set up the storefront", &source::app("latest\n"));
+    past.commit(3 * DAY, WEB, "Show the cart total", &[("lib/cart.ts", source::CART)]);
     past.deploy(id::STOREFRONT_OLDER, logs::success());
     past.commit(
         26 * HOUR,
-        TOMAS,
+        PLATFORM,
         "Format prices for the shopper's locale",
         &[("lib/price.ts", source::PRICE)],
     );
@@ -41,13 +41,18 @@ fn storefront(past: &mut Past<'_>) {
     past.branch = "gift-cards";
     past.commit(
         5 * HOUR,
-        TOMAS,
+        PLATFORM,
         "Add a gift card page",
         &[("app/gift-cards/page.tsx", source::GIFT_CARDS)],
     );
     past.deploy(id::STOREFRONT_PREVIEW, logs::success());
     past.branch = "new-search";
-    past.commit(35 * MINUTE, DANA, "Try a new search index", &[("lib/search.ts", source::SEARCH)]);
+    past.commit(
+        35 * MINUTE,
+        ON_CALL,
+        "Try a new search index",
+        &[("lib/search.ts", source::SEARCH)],
+    );
     past.start(id::STOREFRONT_STUCK, logs::success());
     if let Some(build) =
         past.world.deployment_mut(id::STOREFRONT_STUCK).and_then(|held| held.build.as_mut())
@@ -58,7 +63,7 @@ fn storefront(past: &mut Past<'_>) {
     past.branch = "main";
     past.commit(
         14 * MINUTE,
-        MIRA,
+        WEB,
         "Offer free shipping on orders over $50",
         &[("lib/cart.ts", source::CART_SHIPPING)],
     );
@@ -66,27 +71,27 @@ fn storefront(past: &mut Past<'_>) {
 }
 
 fn checkout(past: &mut Past<'_>) {
-    past.commit(12 * DAY, DANA, "Set up checkout", &source::app("22\n"));
+    past.commit(12 * DAY, ON_CALL, "Set up checkout", &source::app("22\n"));
     past.commit(
         2 * DAY,
-        MIRA,
+        WEB,
         "Take payment by invoice",
         &[("app/api/pay/route.ts", source::PAY_INVOICE)],
     );
     past.deploy(id::CHECKOUT_LIVE, logs::success());
     let stripe = [("lib/stripe.ts", source::STRIPE), ("app/api/pay/route.ts", source::PAY_CARD)];
-    past.commit(22 * MINUTE, TOMAS, "Take card payments with Stripe", &stripe);
+    past.commit(22 * MINUTE, PLATFORM, "Take card payments with Stripe", &stripe);
     past.deploy(id::CHECKOUT_FAILED, logs::missing_variable());
 }
 
 fn dashboard(past: &mut Past<'_>) {
-    past.commit(15 * DAY, DANA, "Set up the dashboard", &source::app("22\n"));
+    past.commit(15 * DAY, ON_CALL, "Set up the dashboard", &source::app("22\n"));
     let usage = [("lib/account.ts", source::ACCOUNT), ("lib/usage.ts", source::USAGE)];
-    past.commit(20 * HOUR, TOMAS, "Show how many seats are in use", &usage);
+    past.commit(20 * HOUR, PLATFORM, "Show how many seats are in use", &usage);
     past.deploy(id::DASHBOARD_GOOD, logs::success());
     past.commit(
         31 * MINUTE,
-        MIRA,
+        WEB,
         "Read the seat limit from the subscription",
         &[("lib/usage.ts", source::USAGE_BROKEN)],
     );
@@ -97,9 +102,9 @@ fn dashboard(past: &mut Past<'_>) {
 }
 
 fn portal(past: &mut Past<'_>) {
-    past.commit(6 * DAY, DANA, "Set up the portal", &source::app("22\n"));
+    past.commit(6 * DAY, ON_CALL, "Set up the portal", &source::app("22\n"));
     past.deploy(id::PORTAL_OLDER, logs::success());
-    past.commit(4 * DAY, DANA, "Add search", &[("lib/search.ts", source::SEARCH)]);
+    past.commit(4 * DAY, ON_CALL, "Add search", &[("lib/search.ts", source::SEARCH)]);
     past.deploy(id::PORTAL_LIVE, logs::success());
 }
 

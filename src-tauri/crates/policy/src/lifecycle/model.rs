@@ -164,7 +164,7 @@ fn moves() -> impl Strategy<Value = Move> {
 }
 
 fn change(next: Move, plan: &Plan, step: usize) -> Change {
-    let by = "dana".to_owned();
+    let by = "oncall".to_owned();
     match next {
         Move::Approve { stale } => {
             Change::Approve { by, revision: plan.revision - u64::from(stale) }

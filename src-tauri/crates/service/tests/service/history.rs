@@ -76,14 +76,14 @@ async fn history_is_filtered_paged_and_exported_offline_after_logout() {
         assert_eq!(titles(&rig, query.clone()).await, expected, "{query:?}");
     }
     let page = rig.person.history(PlanQuery { limit: Some(1), ..all() }).await.unwrap();
-    assert_eq!(page.plans[0].ended_by.as_deref(), Some("dana (tray)"));
+    assert_eq!(page.plans[0].ended_by.as_deref(), Some("oncall (tray)"));
     assert_eq!(titles(&rig, PlanQuery { cursor: page.next, ..all() }).await, [one]);
 
     let markdown = rig.person.markdown(&first.id).await.unwrap();
     let expected = [
         r"# \[first\](x) \| \<b\>",
         "````\n```\n<script>\n````",
-        "by dana (window)",
+        "by oncall (window)",
         "```diff",
         "| write outcome | countersign | step 1 POST /v13/deployments",
     ];

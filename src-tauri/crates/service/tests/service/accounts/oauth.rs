@@ -83,7 +83,7 @@ async fn a_visit_with_the_wrong_state_neither_signs_in_nor_ends_the_login() {
 async fn the_device_flow_waits_through_pending_replies_that_have_status_200() {
     let (rig, _) = oauth_rig().await;
     let account = complete(&rig, oauth_login(&rig, Provider::Github)).await.unwrap();
-    assert_eq!(account.user.as_deref(), Some("dana"));
+    assert_eq!(account.user.as_deref(), Some("oncall"));
     assert_eq!(seen(&rig, "/login/oauth/access_token").len(), 2);
 }
 

@@ -24,7 +24,7 @@ async fn a_pasted_team_token_names_its_user_team_and_role_and_survives_a_restart
     let pasted = format!("  Bearer {}\r\n", rig.demo.vercel_token());
     let account = rig.login(rig.token_login(Provider::Vercel, &pasted)).await.unwrap();
     assert_eq!(account.team.as_ref().unwrap().id, fixture::ACME);
-    assert_eq!((account.user.as_deref(), account.role.as_deref()), (Some("dana"), Some("OWNER")));
+    assert_eq!((account.user.as_deref(), account.role.as_deref()), (Some("oncall"), Some("OWNER")));
 
     rig.restart().await;
     rig.demo.clear_requests();

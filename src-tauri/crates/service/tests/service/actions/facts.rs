@@ -23,7 +23,7 @@ async fn a_redeploy_shows_the_commit_what_is_live_the_diff_and_the_error_also_of
     let sha = rig.demo.deployment(STOREFRONT_FAILED).unwrap().sha;
     assert_eq!(facts.summary, format!("Redeploy acme/storefront to production, commit {sha:.7}"));
     let commit = facts.deployment.as_ref().and_then(Fact::value).unwrap().commit.clone().unwrap();
-    assert_eq!(commit.author.unwrap(), "Mira Lindqvist");
+    assert_eq!(commit.author.unwrap(), "Acme web team");
     assert_eq!(commit.message.unwrap(), "Offer free shipping on orders over $50");
     let live = facts.live.as_ref().and_then(Fact::value).unwrap();
     assert_eq!(live.as_ref().unwrap().id, STOREFRONT_LIVE);
