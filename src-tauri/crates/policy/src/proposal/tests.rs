@@ -91,9 +91,10 @@ fn a_mistake_is_named_with_its_place() {
 
 #[test]
 fn each_limit_takes_its_size_and_refuses_one_more() {
+    type OfSize<'a> = &'a dyn Fn(usize) -> Value;
     let patch = |size| json!({"type": "pull_request", "branch": "fix", "patch": "x".repeat(size)});
     let pull = |size| json!([{"title": "Fix", "target": "github:a/b", "action": patch(size)}]);
-    let limits: [(&str, usize, &dyn Fn(usize) -> Value); 4] = [
+    let limits: [(&str, usize, OfSize); 4] = [
         ("/title", 200, &|size| json!("é".repeat(size))),
         ("/finding", 32 << 10, &|size| json!("x".repeat(size))),
         ("/steps", 50, &|size| json!(vec![json!({"title": "Look"}); size])),
