@@ -11,8 +11,9 @@ use tokio::process::Command;
 
 use crate::support::{APP, COUNTERSIGN, Desktop, Output, Parts, plans};
 
-/// Heap and stacks together. Each input below is endless, or larger than this.
-const CAP: usize = 256 << 20;
+/// Heap and stacks together, of which loading WebKit maps half. Each input below is endless, or
+/// larger than this.
+const CAP: usize = 320 << 20;
 const MEBIBYTE: usize = 1 << 20;
 
 fn capped(desktop: &Desktop, program: &str) -> Command {

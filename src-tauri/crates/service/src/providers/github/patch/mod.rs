@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use countersign_policy::text::quote;
 use countersign_policy::{Code, Error};
 use diffy::patch_set::{FileMode, ParseOptions, PatchSet};
-use diffy::{Line, Patch};
+use diffy::{Hunk, Line, Patch};
 
 use super::tree::folders_of;
 
@@ -179,11 +179,19 @@ fn whole_hunk(text: &str) -> Option<String> {
         // A line with no line feed is followed by Git's remark on that.
         1 + usize::from(!text.ends_with('\n'))
     };
-    let counted = patch.hunks().first()?.lines().iter().map(printed).sum::<usize>();
-    let mut lines = text.split_inclusive('\n');
-    let hunk = lines.by_ref().take(1 + counted).collect();
+    let parsed = patch.hunks().first()?;
+    let mut lines = text.split_inclusive('\n').skip(1);
+    let body = lines.by_ref().take(parsed.lines().iter().map(printed).sum());
+    let hunk = header_for_diffy(parsed) + &body.collect::<String>();
     // `git format-patch` signs off with two dashes and a space.
     lines.all(|line| !line.starts_with(['+', '-']) || line == "-- \n").then_some(hunk)
+}
+
+/// Git numbers an empty range by the line before it, and diffy would start looking there.
+fn header_for_diffy(hunk: &Hunk<str>) -> String {
+    let (old, new) = (hunk.old_range(), hunk.new_range());
+    let start = new.start().saturating_add(usize::from(new.is_empty()));
+    format!("@@ -{old} +{start},{} @@\n", new.len())
 }
 
 /// Each path is written once and given up once, and none lies inside another.

@@ -117,6 +117,12 @@ fn a_patch_with_plain_line_feeds_keeps_a_crlf_file_crlf() {
 }
 
 #[test]
+fn a_deletion_with_no_context_takes_the_line_that_it_numbers() {
+    let patch = "--- a/f\n+++ b/f\n@@ -3 +2,0 @@\n-twin\n";
+    assert_eq!(applied(patch, "twin\nkept\ntwin\n").unwrap(), "twin\nkept\n");
+}
+
+#[test]
 fn a_hunk_that_does_not_fit_is_named_with_its_file() {
     let patch = format!("{PIN}@@ -3 +3 @@\n-gone\n+new\n");
     let message = applied(&patch, "latest\ntwo\nthree\n").unwrap_err().message;
