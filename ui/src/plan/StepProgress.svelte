@@ -33,9 +33,9 @@
   {#if result?.error}<p class="toned" data-tone="danger">{sentence(result.error)}</p>{/if}
   {#if result?.url || result?.id}
     <p class="row wrap">
-      {#if result.building}
+      {#if result.building && !progress}
         <span class="badge" data-tone="accent">Building</span>
-      {:else if result.live !== null}
+      {:else if !result.building && result.live !== null}
         <span class="badge" data-tone={result.live ? "good" : "neutral"}>
           {result.live ? "Went live" : "Not live"}
         </span>
@@ -96,5 +96,9 @@
 
   ul {
     padding-left: 18px;
+  }
+
+  strong {
+    margin-right: 4px;
   }
 </style>

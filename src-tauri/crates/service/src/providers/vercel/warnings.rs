@@ -45,7 +45,7 @@ impl Situation<'_> {
             (failures, 0) => (Risk::High, format!("{failures} times, and has never built")),
             (failures, _) => (Risk::Medium, format!("{failures} times")),
         };
-        let message = format!("This commit has failed to build before: {times}.");
+        let message = format!("This commit has already failed to build {times}.");
         self.rebuilds().then(|| warning("failed_before", risk, message))
     }
 
