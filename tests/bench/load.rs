@@ -113,7 +113,7 @@ fn nginx(desktop: &Desktop, name: &str, http: &str) -> Process {
     let scratch = scratch.map(|kind| format!("{kind}_temp_path {folder};")).concat();
     let file = format!("{folder}/{name}.conf");
     let config = format!(
-        "daemon off; master_process off; pid {folder}/{name}.pid; events {{}}
+        "daemon off; master_process off; user root; pid {folder}/{name}.pid; events {{}}
          http {{ {scratch} keepalive_requests 100000000; {http} }}"
     );
     fs::write(&file, config).unwrap();
