@@ -1,5 +1,6 @@
 //! Takes secrets out of replies and keeps their shape. What cannot be masked is refused.
 
+mod credential;
 mod fields;
 mod json;
 mod teams;
@@ -13,7 +14,7 @@ use bytes::Bytes;
 use memchr::{memchr, memchr2_iter};
 use serde::de::IgnoredAny;
 
-use self::tokens::Credential;
+pub use self::credential::Credential;
 pub use self::tokens::text;
 use crate::decide::{Permit, Reading};
 use crate::error::{Code, Error};
@@ -30,8 +31,8 @@ pub struct Mask {
 }
 
 impl Mask {
-    pub fn new(permit: &Permit, credential: &str) -> Self {
-        Self { reading: permit.reading.clone(), credential: Credential::new(credential) }
+    pub fn new(permit: &Permit, credential: &Credential) -> Self {
+        Self { reading: permit.reading.clone(), credential: credential.clone() }
     }
 
     /// Masks a complete, decompressed body. One with nothing to mask is returned as it is.

@@ -15,7 +15,10 @@ const JSON: Option<&str> = Some("application/json");
 
 fn mask_for(caller: fn(Provider) -> Caller, path: &str) -> Mask {
     let provider = if path.starts_with("/repos") { Provider::Github } else { Provider::Vercel };
-    Mask::new(&caller(provider).decide(&format!("GET {path}")).unwrap(), CREDENTIAL)
+    Mask::new(
+        &caller(provider).decide(&format!("GET {path}")).unwrap(),
+        &Credential::new(CREDENTIAL),
+    )
 }
 
 fn whole(path: &str, body: impl Into<Bytes>) -> Result<String, Code> {

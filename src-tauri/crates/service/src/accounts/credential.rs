@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use countersign_policy::account::SignIn;
+use countersign_policy::mask::Credential;
 use countersign_policy::{Account, Code, Error, Scope};
-use countersign_protocol::Secret;
 use jiff::Timestamp;
 
 use super::record::{Access, Failure, Keys};
@@ -19,7 +19,7 @@ pub(crate) async fn credential(
     core: &Arc<Core>,
     account: &Account,
     held_scopes: &[Scope],
-) -> Result<Secret, Error> {
+) -> Result<Credential, Error> {
     let slot = core.accounts.slot(&account.id)?;
     let token = match in_memory(&slot, held_scopes, core.clock.now()) {
         Some(token) => token,
@@ -45,9 +45,9 @@ pub(crate) async fn credential(
 }
 
 /// Notes that the provider refused `token`. True if a refresh may give a better one.
-pub(crate) fn distrust(core: &Core, account: &Account, token: &Secret) -> bool {
+pub(crate) fn distrust(core: &Core, account: &Account, token: &Credential) -> bool {
     let Ok(slot) = core.accounts.slot(&account.id) else { return false };
-    for access in slot.tokens.write().values_mut() {
+    for (access, _) in slot.tokens.write().values_mut() {
         if access.renew_at.is_some() && access.token.expose() == token.expose() {
             access.renew_at = Some(Timestamp::MIN);
         }
@@ -60,12 +60,15 @@ pub(super) fn narrowed_scopes(offered: &BTreeSet<Scope>, held: &[Scope]) -> BTre
     offered.iter().filter(|scope| scope.is_baseline() || held.contains(scope)).cloned().collect()
 }
 
-fn in_memory(slot: &Slot, held: &[Scope], now: Timestamp) -> Option<Secret> {
+fn in_memory(slot: &Slot, held: &[Scope], now: Timestamp) -> Option<Credential> {
     let key = if slot.account.read().narrowed { held } else { &[] };
-    slot.tokens.read().get(key).filter(|it| it.is_fresh(now)).map(|it| it.token.clone())
+    let tokens = slot.tokens.read();
+    tokens
+        .get(key)
+        .and_then(|(access, credential)| access.is_fresh(now).then(|| credential.clone()))
 }
 
-async fn obtain(core: Arc<Core>, slot: Arc<Slot>, held: Vec<Scope>) -> Result<Secret, Error> {
+async fn obtain(core: Arc<Core>, slot: Arc<Slot>, held: Vec<Scope>) -> Result<Credential, Error> {
     let asked_at = Instant::now();
     let mut keys = slot.keys.lock().await;
     if let Some(token) = in_memory(&slot, &held, core.clock.now()) {
@@ -87,7 +90,7 @@ async fn renew(
     slot: &Slot,
     keys: &mut Keys,
     held: &[Scope],
-) -> Result<Secret, Error> {
+) -> Result<Credential, Error> {
     let record = keys.open(core, slot).await?;
     let held = if record.account.narrowed { held } else { &[] };
     let untried = held.is_empty() && !slot.tokens.read().contains_key(held);
@@ -120,8 +123,8 @@ async fn renew(
     Ok(keep(slot, held, issued.access))
 }
 
-fn keep(slot: &Slot, held: &[Scope], access: Access) -> Secret {
-    let token = access.token.clone();
-    slot.tokens.write().insert(held.to_vec(), access);
-    token
+fn keep(slot: &Slot, held: &[Scope], access: Access) -> Credential {
+    let credential = Credential::new(access.token.expose());
+    slot.tokens.write().insert(held.to_vec(), (access, credential.clone()));
+    credential
 }

@@ -39,8 +39,7 @@ pub(super) async fn identify(
     token: &Secret,
     team: Option<&str>,
 ) -> Result<Identity, Error> {
-    let api =
-        |account: &Account| Api::with_credential(core, Arc::new(account.clone()), token.clone());
+    let api = |account: &Account| Api::with_credential(core, Arc::new(account.clone()), token);
     let anonymous = api(draft);
     if draft.provider == Provider::Github {
         let user = name_at(&required(&anonymous, "/user").await?, "/login");

@@ -16,6 +16,7 @@ mod scopes;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use countersign_policy::mask::Credential;
 use countersign_policy::text::quote;
 use countersign_policy::{Account, AccountId, Code, Error, Provider, Scope};
 use countersign_protocol::login::Confirmation;
@@ -46,7 +47,7 @@ struct Slot {
     /// Held through a refresh, so that a refresh token is spent once.
     keys: Mutex<record::Keys>,
     /// The tokens that are fit for use, by the scopes that each holds beyond the baseline.
-    tokens: RwLock<BTreeMap<Vec<Scope>, record::Access>>,
+    tokens: RwLock<BTreeMap<Vec<Scope>, (record::Access, Credential)>>,
     scopes: scopes::LiveScopes,
     projects: baseline::Projects,
 }

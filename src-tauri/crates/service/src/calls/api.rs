@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use countersign_policy::call::Call;
 use countersign_policy::decide::Permit;
+use countersign_policy::mask::Credential;
 use countersign_policy::{Account, Code, Error, PlanId, text};
 use countersign_protocol::Secret;
 use http::{HeaderMap, Method, StatusCode};
@@ -20,7 +21,7 @@ const MESSAGE_LIMIT: usize = 300;
 pub(crate) struct Api {
     caller: Caller,
     /// A login's, which is not in the keyring yet.
-    credential: Option<Secret>,
+    credential: Option<Credential>,
 }
 
 impl Api {
@@ -29,8 +30,8 @@ impl Api {
         Self { caller, credential: None }
     }
 
-    pub fn with_credential(core: &Arc<Core>, account: Arc<Account>, credential: Secret) -> Self {
-        Self { credential: Some(credential), ..Self::new(core, account) }
+    pub fn with_credential(core: &Arc<Core>, account: Arc<Account>, credential: &Secret) -> Self {
+        Self { credential: Some(Credential::new(credential.expose())), ..Self::new(core, account) }
     }
 
     /// Puts the records of the reads in this plan's timeline.

@@ -2,9 +2,8 @@
 
 use bytes::Bytes;
 use countersign_policy::decide::Permit;
-use countersign_policy::mask::Mask;
+use countersign_policy::mask::{Credential, Mask};
 use countersign_policy::{Code, Error, Provider};
-use countersign_protocol::Secret;
 use countersign_protocol::audit::Entry;
 use http::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue, Request, Response, StatusCode, Uri};
@@ -26,7 +25,7 @@ struct ReadRecord<'a> {
 }
 
 impl Caller {
-    pub async fn credential(&self, permit: &Permit) -> Result<Secret, Error> {
+    pub async fn credential(&self, permit: &Permit) -> Result<Credential, Error> {
         accounts::credential(&self.core, &self.account, permit.held_scopes()).await
     }
 
@@ -35,7 +34,7 @@ impl Caller {
         &self,
         upstream: &Upstream,
         permit: &Permit,
-        credential: &Secret,
+        credential: &Credential,
         headers: HeaderMap,
     ) -> Result<Reply, Error> {
         let reply =
@@ -55,7 +54,7 @@ impl Caller {
         &self,
         upstream: &Upstream,
         permit: &Permit,
-        credential: &Secret,
+        credential: &Credential,
         headers: HeaderMap,
         receive: impl FnOnce(Incoming) -> F,
     ) -> Result<T, Error> {
@@ -69,7 +68,7 @@ impl Caller {
                 response = Box::pin(upstream.send(download)).await?;
             }
             record.entry.status = Some(response.status().as_u16());
-            receive(Incoming { response, mask: Mask::new(permit, credential.expose()) }).await
+            receive(Incoming { response, mask: Mask::new(permit, credential) }).await
         });
         let outcome = tokio::select! {
             biased;
@@ -85,7 +84,7 @@ impl Caller {
     pub(super) fn request(
         &self,
         permit: &Permit,
-        credential: &Secret,
+        credential: &Credential,
         mut headers: HeaderMap,
     ) -> Result<Request<Bytes>, Error> {
         let unsendable = |what| Error::new(Code::Failed, what, "Sign in again.");

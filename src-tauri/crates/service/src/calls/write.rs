@@ -3,10 +3,9 @@
 use bytes::Bytes;
 use countersign_policy::decide::Permit;
 use countersign_policy::lifecycle::Change;
-use countersign_policy::mask::Mask;
+use countersign_policy::mask::{Credential, Mask};
 use countersign_policy::plan::{Write, WriteOutcome};
 use countersign_policy::{Code, Error, PlanId};
-use countersign_protocol::Secret;
 use http::{HeaderMap, Request, StatusCode};
 use hyper_util::client::legacy::connect::capture_connection;
 
@@ -80,7 +79,7 @@ impl Caller {
     async fn attempt(
         &self,
         permit: &Permit,
-        credential: &Secret,
+        credential: &Credential,
         mut request: Request<Bytes>,
     ) -> Attempt {
         let connection = capture_connection(&mut request);
@@ -90,7 +89,7 @@ impl Caller {
             let response = Upstream::unpooled().send(request).await?;
             self.core.throttle.heed(&self.account, true, response.status(), response.headers());
             status = Some(response.status());
-            Incoming { response, mask: Mask::new(permit, credential.expose()) }.whole().await
+            Incoming { response, mask: Mask::new(permit, credential) }.whole().await
         });
         // Stop holds a write back until it has a connection. After that it is left to finish.
         let held_back = async {

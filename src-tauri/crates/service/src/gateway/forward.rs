@@ -2,8 +2,8 @@
 
 use countersign_policy::call::Call;
 use countersign_policy::decide::Permit;
+use countersign_policy::mask::Credential;
 use countersign_policy::{Code, Error};
-use countersign_protocol::Secret;
 use http::header::{ACCEPT, IF_NONE_MATCH};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Request};
@@ -73,7 +73,7 @@ impl Gateway {
         &self,
         caller: &Caller,
         permit: Permit,
-        credential: &Secret,
+        credential: &Credential,
         headers: HeaderMap,
         place: tokio::sync::OwnedSemaphorePermit,
     ) -> Result<Response, Error> {
