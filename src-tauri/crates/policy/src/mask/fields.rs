@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memchr_iter;
 
 use crate::decide::Reading;
 use crate::registry::Reply;
@@ -63,15 +64,16 @@ const GITHUB: [(&str, Holds); 1] = [("temp_clone_token", Holds::Text)];
 const ESCAPES: [&str; 7] = [r"\u002", r"\u003", r"\u004", r"\u005", r"\u006", r"\u007", r"\/"];
 
 #[expect(clippy::expect_used, reason = "a few short constants cannot pass the library's limits")]
-static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+static KEYS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let keys = VERCEL.iter().chain(&GITHUB).map(|(key, _)| format!("{key}\""));
-    let signs = keys.chain(ESCAPES.map(String::from));
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(signs).expect("a small set")
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(keys).expect("a small set")
 });
 
 /// False only if the text has no secret field and no escape that could hide a secret.
 pub(super) fn may_be_in(text: &str) -> bool {
-    SIGNS.is_match(text)
+    // Among the keys, an escape as short as two bytes would slow the whole search.
+    let mut escapes = memchr_iter(b'\\', text.as_bytes()).map(|at| &text[at..]);
+    KEYS.is_match(text) || escapes.any(|rest| ESCAPES.iter().any(|it| rest.starts_with(it)))
 }
 
 /// Whether text that is not JSON has a secret field's name in it, in quotes or unmistakably.

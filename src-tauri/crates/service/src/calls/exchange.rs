@@ -1,5 +1,7 @@
 //! Sends a permitted call with its credential. Only a `Permit` gets one.
 
+use std::pin::pin;
+
 use bytes::Bytes;
 use countersign_policy::decide::Permit;
 use countersign_policy::mask::{Credential, Mask};
@@ -61,7 +63,7 @@ impl Caller {
         let step = permit.step().map(|index| index + 1);
         let entry = Entry { step, ..self.entry(permit.method(), permit.path_and_query()) };
         let mut record = ReadRecord { core: &self.core, entry };
-        let exchange = upstream::in_time(async {
+        let exchange = async {
             let mut response = upstream.send(self.request(permit, credential, headers)?).await?;
             self.core.throttle.heed(&self.account, false, response.status(), response.headers());
             if let Some(download) = self.log_download(permit, &response) {
@@ -69,11 +71,15 @@ impl Caller {
             }
             record.entry.status = Some(response.status().as_u16());
             receive(Incoming { response, mask: Mask::new(permit, credential) }).await
-        });
-        let outcome = tokio::select! {
-            biased;
-            error = self.revoked(permit) => Err(error),
-            outcome = exchange => outcome,
+        };
+        let outcome = {
+            // The future is large, and each wrapper would copy it.
+            let exchange = pin!(exchange);
+            tokio::select! {
+                biased;
+                error = self.revoked(permit) => Err(error),
+                outcome = upstream::in_time(exchange) => outcome,
+            }
         };
         outcome.inspect_err(|error| {
             record.entry.code = Some(error.code);
