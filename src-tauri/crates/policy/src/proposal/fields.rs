@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{PROSE_LIMIT, TITLE_LIMIT, invalid, too_large};
 use crate::error::Error;
@@ -62,7 +63,8 @@ impl Fields {
         if raw.len() > PROSE_LIMIT {
             return Err(too_large(format!("`{key}` is over 32 KiB")));
         }
-        Ok(Some(mask::text(text::prose(&raw).trim()).into_owned()).filter(|text| !text.is_empty()))
+        let composed: String = text::prose(&raw).nfc().collect();
+        Ok(Some(mask::text(composed.trim()).into_owned()).filter(|text| !text.is_empty()))
     }
 
     pub fn title(&mut self) -> Result<String, Error> {

@@ -58,6 +58,12 @@ fn a_proposal_as_people_and_agents_write_it_equals_the_clean_one() {
 }
 
 #[test]
+fn an_accent_is_the_same_as_one_character_or_two() {
+    let titled = |title| with("/title", json!(title)).unwrap();
+    assert_eq!(titled("Cafe\u{301}"), titled("Caf\u{e9}"));
+}
+
+#[test]
 fn a_mistake_is_named_with_its_place() {
     let mistakes = [
         ("/approved", json!(true), "unknown field `approved`"),
