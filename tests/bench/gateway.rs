@@ -7,20 +7,23 @@ use countersign_protocol::{Client, Request};
 use serde_json::{Value, json};
 
 use crate::figures::{Bar, median, milliseconds, percentile, report, timed};
-use crate::load::{LIST, NGINX, Outcome, PROJECT, PROVIDER, Stage};
+use crate::load::{LIST, NGINX, NGINX_PAIR, Outcome, PROJECT, PROVIDER, Stage};
 use crate::support::plans;
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const STOPS: usize = 25;
 
 pub async fn measure() {
     let stage = Stage::set().await;
-    let [ours, nginx] = rounds(&stage, [&stage.gateway, NGINX], LIST, 32, |it| it.per_second).await;
-    report("reads a second, 32 connections", "/s", ours, ("nginx", nginx), Bar::RatioAtLeast(0.5));
-
-    let [ours, nginx] =
-        rounds(&stage, [&stage.gateway, NGINX], PROJECT, 32, |it| it.per_second).await;
-    report("the same, for a reply full of secrets", "/s", ours, ("nginx", nginx), Bar::None);
+    let loads = [
+        ("reads a second, 32 connections", LIST, Bar::RatioAtLeast(0.5)),
+        ("the same, for a reply full of secrets", PROJECT, Bar::None),
+    ];
+    for (name, path, bar) in loads {
+        let addresses = [&stage.gateway, NGINX, NGINX_PAIR];
+        let [ours, alone, pair] = rounds(&stage, addresses, path, 32, |it| it.per_second).await;
+        report(name, "/s", ours, ("nginx", alone.max(pair)), bar);
+    }
 
     let addresses = [&stage.gateway, NGINX, PROVIDER];
     let [ours, nginx, direct] =

@@ -14,6 +14,8 @@ pub const PROJECT: &str = "/v9/projects/checkout";
 // The run has a network of its own, so these ports are free.
 pub const PROVIDER: &str = "http://127.0.0.1:8101";
 pub const NGINX: &str = "http://127.0.0.1:8102";
+/// Two processes on one port, as the gateway has two threads.
+pub const NGINX_PAIR: &str = "http://127.0.0.1:8103";
 
 const REPLY_SIZE: usize = 2048;
 
@@ -22,7 +24,7 @@ pub struct Stage {
     pub desktop: Desktop,
     pub gateway: String,
     pass: String,
-    _servers: [Process; 2],
+    _servers: [Process; 4],
 }
 
 pub struct Outcome {
@@ -52,14 +54,22 @@ impl Stage {
              server {{ listen 127.0.0.1:8101; {routes}
                location / {{ proxy_pass {stand_in}; proxy_http_version 1.1; proxy_buffering off; }} }}"
         );
-        let proxy = format!(
+        let proxy = |port| {
+            format!(
             "access_log {}; upstream provider {{ server 127.0.0.1:8101; keepalive 64; keepalive_requests 100000000; }}
-             server {{ listen 127.0.0.1:8102;
+             server {{ listen 127.0.0.1:{port} reuseport;
                location / {{ proxy_pass http://provider; proxy_http_version 1.1;
                  proxy_set_header Connection ''; proxy_set_header Authorization 'Bearer {token}'; }} }}",
             desktop.path("tmp/access.log").display()
-        );
-        let servers = [nginx(&desktop, "provider", &provider), nginx(&desktop, "proxy", &proxy)];
+        )
+        };
+        let servers = [
+            ("provider", provider),
+            ("alone", proxy(8102)),
+            ("first", proxy(8103)),
+            ("second", proxy(8103)),
+        ];
+        let servers = servers.map(|(name, http)| nginx(&desktop, name, &http));
         eventually("nginx", async || {
             reqwest::get(format!("{NGINX}{LIST}")).await.ok()?.error_for_status().ok()
         })
@@ -106,7 +116,6 @@ async fn fetch(desktop: &Desktop, path: &str) -> Value {
     reply.error_for_status().unwrap().json().await.unwrap()
 }
 
-/// One process, as the gateway has one thread.
 fn nginx(desktop: &Desktop, name: &str, http: &str) -> Process {
     let folder = desktop.path("tmp").display().to_string();
     let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];

@@ -30,10 +30,12 @@ pub async fn measure() {
 
     let with_window = open_and_close(desktop).await;
     open_and_close(desktop).await;
+    sleep(SETTLE).await;
     let closed = mebibytes(desktop);
     for _ in 0..20 {
         open_and_close(desktop).await;
     }
+    sleep(SETTLE).await;
     let reopened = mebibytes(desktop);
     let before = wakeups(desktop);
     sleep(WATCH).await;

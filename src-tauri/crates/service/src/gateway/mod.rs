@@ -15,6 +15,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpStream;
+use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
 use crate::Core;
@@ -35,48 +36,59 @@ struct Gateway {
     streams: Arc<Semaphore>,
 }
 
+/// A thread with its own connections to providers, so that no call passes between threads.
+struct Lane {
+    runtime: Handle,
+    gateway: Arc<Gateway>,
+}
+
 pub(crate) fn bind() -> io::Result<TcpListener> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
     Ok(listener)
 }
 
-/// Serves on a thread of its own, so that no flood of calls can slow Stop, an action or the window.
+/// Serves on threads of its own, so that no flood of calls can slow Stop, an action or the window.
 pub(crate) fn start(core: &Arc<Core>, listener: TcpListener) -> io::Result<()> {
-    let gateway = Arc::new(Gateway {
-        core: core.clone(),
-        port: listener.local_addr()?.port().to_string(),
-        upstream: Upstream::pooled(),
-        streams: Arc::new(Semaphore::new(STREAM_LIMIT)),
-    });
-    let shutdown = core.shutdown.clone();
-    let serve = move || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(shutdown.run_until_cancelled(accept(gateway, listener))).unwrap_or(Ok(()))
+    let port = listener.local_addr()?.port().to_string();
+    let streams = Arc::new(Semaphore::new(STREAM_LIMIT));
+    let lane = || {
+        let (core, port, streams) = (core.clone(), port.clone(), streams.clone());
+        Lane::start(Gateway { core, port, upstream: Upstream::pooled(), streams })
     };
-    thread::Builder::new().name("gateway".to_owned()).spawn(|| {
-        if let Err(error) = serve() {
-            tracing::error!("the gateway stopped: {error}");
-        }
-    })?;
+    let lanes = [lane()?, lane()?];
+    let first = lanes[0].runtime.clone();
+    let _entered = first.enter();
+    first.spawn(accept(tokio::net::TcpListener::from_std(listener)?, lanes));
     Ok(())
 }
 
-async fn accept(gateway: Arc<Gateway>, listener: TcpListener) -> io::Result<()> {
-    let listener = tokio::net::TcpListener::from_std(listener)?;
+impl Lane {
+    fn start(gateway: Gateway) -> io::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (handle, shutdown) = (runtime.handle().clone(), gateway.core.shutdown.clone());
+        let thread = thread::Builder::new().name("gateway".to_owned());
+        thread.spawn(move || runtime.block_on(shutdown.cancelled()))?;
+        Ok(Self { runtime: handle, gateway: Arc::new(gateway) })
+    }
+}
+
+async fn accept(listener: tokio::net::TcpListener, lanes: [Lane; 2]) {
     let connections = Arc::new(Semaphore::new(CONNECTION_LIMIT));
-    while let Ok(place) = connections.clone().acquire_owned().await {
-        let Ok((stream, _)) = listener.accept().await else {
+    for lane in lanes.iter().cycle() {
+        let Ok(place) = connections.clone().acquire_owned().await else { return };
+        let Ok(stream) = listener.accept().await.and_then(|(stream, _)| stream.into_std()) else {
             tokio::time::sleep(ACCEPT_RETRY).await;
             continue;
         };
-        let gateway = gateway.clone();
-        tokio::spawn(async move {
-            serve(&gateway, stream).await;
+        let gateway = lane.gateway.clone();
+        lane.runtime.spawn(async move {
+            if let Ok(stream) = TcpStream::from_std(stream) {
+                serve(&gateway, stream).await;
+            }
             drop(place);
         });
     }
-    Ok(())
 }
 
 async fn serve(gateway: &Gateway, stream: TcpStream) {
