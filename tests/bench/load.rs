@@ -56,12 +56,13 @@ impl Stage {
         );
         let proxy = |port| {
             format!(
-            "access_log {}; upstream provider {{ server 127.0.0.1:8101; keepalive 64; keepalive_requests 100000000; }}
-             server {{ listen 127.0.0.1:{port} reuseport;
-               location / {{ proxy_pass http://provider; proxy_http_version 1.1;
-                 proxy_set_header Connection ''; proxy_set_header Authorization 'Bearer {token}'; }} }}",
-            desktop.path("tmp/access.log").display()
-        )
+                "access_log {};
+                 upstream provider {{ server 127.0.0.1:8101; keepalive 64; keepalive_requests 100000000; }}
+                 server {{ listen 127.0.0.1:{port} reuseport;
+                   location / {{ proxy_pass http://provider; proxy_http_version 1.1;
+                     proxy_set_header Connection ''; proxy_set_header Authorization 'Bearer {token}'; }} }}",
+                desktop.path("tmp/access.log").display()
+            )
         };
         let servers = [
             ("provider", provider),
