@@ -128,10 +128,19 @@ fn a_service_that_does_not_answer_is_an_outage() {
     assert!(!is_outage("TypeError: Cannot read properties of undefined"));
 }
 
+#[test]
+fn a_cross_marks_an_error_only_at_the_start_of_a_line() {
+    for cross in ['⨯', '✘', '❌', '×'] {
+        let lines = [format!("Resized to 640 {cross} 480"), format!("{cross} Unexpected token")];
+        assert_eq!(first_error(&lines), Some(1), "{cross}");
+    }
+}
+
 proptest::proptest! {
     #[test]
     fn context_holds_its_line_and_stays_in_the_log(
-        lines in proptest::collection::vec("(Error: |Traceback |File \"|\\PC{0,9})", 0..30),
+        // A cross marks an error, so the filler has none.
+        lines in proptest::collection::vec("(Error: |Traceback |File \"|[\\PC--[⨯✘❌×]]{0,9})", 0..30),
         index in 0..40usize,
     ) {
         let range = context(&lines, index);
