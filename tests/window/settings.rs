@@ -76,6 +76,8 @@ async fn a_login_replaces_an_account_only_when_the_window_allows_it() {
 async fn settings_are_checked_and_outlast_a_restart() {
     let (desktop, page) = signed_in().await;
     page.press("Settings").await;
+    // The last account's row moves the switch down when it arrives.
+    page.wait_for("GitHub oncall").await;
     page.press("Approve in the window only").await;
     page.fill("Command", "true --resume").await;
     page.press("Save").await;
