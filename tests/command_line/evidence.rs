@@ -127,7 +127,7 @@ async fn a_variable_that_the_log_does_not_name_is_found_in_the_code_with_no_file
         ("app/news/page.tsx", "import { news } from '@/lib/news';\n"),
         ("lib/news.ts", "import { feed } from './feed';\n"),
         ("lib/feed.ts", "export const feed = new URL(process.env.FEED_URL!);\n"),
-        ("lib/unused.ts", "new URL(process.env.OTHER_URL!);\n"),
+        ("lib/unused.ts", "export const other = () => new URL(process.env.OTHER_URL!);\n"),
     ];
     let failed = providers.push("acme/storefront", "main", "Add news", &files).unwrap().deployment;
     let log = "Error occurred prerendering page \"/news\".\nTypeError: Invalid URL\n";

@@ -154,6 +154,23 @@ async fn a_fault_in_the_code_comes_with_its_file_its_lines_and_the_commit_that_t
 }
 
 #[tokio::test]
+async fn a_file_that_is_ignored_is_traced_to_its_rule_if_the_files_can_be_listed() {
+    let desktop = Desktop::signed_in().await;
+    let error = "./app/page.tsx:1:1\nError: Cannot find module '/vercel/path0/data/shop.js'";
+    desktop.providers.next_build(BuildOutcome::Error(error.into()));
+    let files =
+        [("app/page.tsx", "import 'data';"), ("data/shop.js", ""), (".vercelignore", "data/\n")];
+    desktop.providers.push("acme/storefront", "main", "Deploy less", &files).unwrap();
+    let report = desktop.json(&["investigate", "storefront"]).await;
+    assert_eq!(report["code"]["file"], ".vercelignore", "{report:#}");
+
+    desktop.providers.fault(When::all("GET", "/git/trees/"), Fault::Status(500));
+    let report = desktop.json(&["investigate", "storefront"]).await;
+    assert_eq!(report["code"]["lines"], json!(["import 'data';"]), "{report:#}");
+    assert!(report["gaps"][0].as_str().unwrap().contains("list of files"), "{report:#}");
+}
+
+#[tokio::test]
 async fn a_revert_that_is_refused_leaves_the_rollback() {
     let desktop = Desktop::signed_in().await;
     desktop.providers.set_repo_access("acme/dashboard", RepoAccess::Pull);

@@ -38,6 +38,8 @@ pub enum Cause {
     Registry,
     Node,
     PackageManager,
+    /// The lock file is stale, and may not be the only one.
+    LockFile,
     /// The lock file is stale, or another pnpm wrote it.
     LockSettings,
     /// Another tool has the wrong version, and the log does not say which would do.
@@ -78,6 +80,7 @@ pub struct Signature {
     #[serde(default)]
     pub like: Vec<String>,
     pub near: Option<String>,
+    pub advice: Option<String>,
     pub variable: Option<String>,
     pub value: Option<String>,
     lines: Vec<String>,

@@ -24,6 +24,10 @@ pub struct Checkout {
     pub paths: Vec<String>,
     /// Those that the failure leads to.
     pub files: BTreeMap<String, String>,
+    /// Shared code that was asked for ahead, and to which nothing led.
+    pub guessed: BTreeMap<String, String>,
+    /// Why the files were not listed.
+    pub unlisted: Option<Error>,
     /// The last commit to the file that the error points to.
     pub last_commit: Option<Value>,
 }
@@ -109,18 +113,25 @@ impl Checkout {
             return Ok(Self::default());
         };
         let (trail, reader) = (wish.trail(), wish.revision.open(plan).await?);
-        let paths = match listing.filter(|it| it.revision == wish.revision) {
-            _ if !trail.needs_list() => Vec::new(),
-            Some(listing) => listing.paths.clone()?,
-            None => reader.paths().await?,
+        let listed = match listing.filter(|it| it.revision == wish.revision) {
+            _ if !trail.needs_list() => Ok(Vec::new()),
+            Some(listing) => listing.paths.clone(),
+            None => reader.paths().await,
         };
+        let (unlisted, paths) = (listed.as_ref().err().cloned(), listed.unwrap_or_default());
         let (mut at_hand, last_commit) = tokio::try_join!(
             reader.files(trail.first(&paths)),
             reader.last_commit(trail.blamed()),
         )?;
         at_hand.extend(reader.files(trail.walk(&paths, &at_hand).wanted).await?);
+        Ok(Self { unlisted, last_commit, ..Self::of(trail, paths, at_hand) })
+    }
+
+    /// Parts the files at hand by whether the trail leads to them.
+    pub fn of(trail: Trail, paths: Vec<String>, mut at_hand: BTreeMap<String, String>) -> Self {
         let files = trail.walk(&paths, &at_hand).files;
-        Ok(Self { paths, files, last_commit })
+        at_hand.retain(|path, _| !files.contains_key(path));
+        Self { paths, files, guessed: at_hand, ..Self::default() }
     }
 
     /// `null` if the file is absent or not valid.

@@ -149,6 +149,9 @@ impl Evidence {
             checkout = Checkout::read(wish.as_ref(), self.listing.as_ref(), plan).await;
         }
         self.checkout = noting(&mut self.gaps, "The commit's code", checkout).unwrap_or_default();
+        if let Some(error) = self.checkout.unlisted.take() {
+            noting::<()>(&mut self.gaps, "The commit's list of files", Err(error));
+        }
         self.comparison =
             comparison.and_then(|it| noting(&mut self.gaps, "The list of commits and files", it));
 

@@ -17,6 +17,7 @@ const ASIDES: &[&str] = &[
     "backup",
     "legacy",
     "old",
+    "vendor",
 ];
 
 pub(super) struct App<'a> {

@@ -171,8 +171,8 @@ impl Case<'_> {
 
     /// Commands run in the root directory, so need not go into it, nor into a folder that the app has left.
     pub(super) fn command_directory(&self) -> Diagnosis {
-        let folder =
-            self.subject().unwrap_or_default().trim_start_matches("./").trim_end_matches('/');
+        let trail = self.trail();
+        let folder = trail.entered().unwrap_or_default();
         let is_here =
             self.root.trim_end_matches('/') == folder || self.listed_framework().is_some();
         let top = self.evidence.checkout.json("vercel.json");
@@ -188,11 +188,26 @@ impl Case<'_> {
         }
     }
 
+    /// Vercel's verdict alone shows that, where the files show that the folder is not there.
+    pub(super) fn entered_again(&self) -> Option<Diagnosis> {
+        let (trail, paths) = (self.trail(), &self.evidence.checkout.paths);
+        let folder = trail.entered().filter(|it| self.root == format!("{it}/"))?;
+        let inner = format!("{}{folder}/", self.root);
+        (!paths.is_empty() && !paths.iter().any(|it| it.starts_with(&inner))).then(|| {
+            let mut found = self.command_directory();
+            found.finding = format!("Commands start in `{folder}` already. {}", found.finding);
+            found
+        })
+    }
+
     /// The settings that lead into a folder, as they would be from inside it.
     pub(super) fn without_folder(&self, folder: &str) -> Vec<Setting> {
         let keys = ["installCommand", "buildCommand", "outputDirectory"];
-        let changes = keys.into_iter().filter_map(|key| {
+        // What a command does above the folder would then be outside the root directory.
+        let climbs = keys.iter().filter_map(|it| self.setting(it)).any(|it| it.contains(" .."));
+        let changes = keys.into_iter().filter(|_| !climbs).filter_map(|key| {
             let value = self.setting(key)?.replace(&format!("./{folder}"), folder);
+            let value = value.replace(&format!("{folder}/ "), &format!("{folder} "));
             let inner = match key {
                 "outputDirectory" => value.strip_prefix(&format!("{folder}/"))?.to_owned(),
                 _ => match value.strip_prefix(&format!("cd {folder} && ")) {

@@ -27,7 +27,15 @@ impl Case<'_> {
         let (is_lacking, is_wrapped) =
             (self.lack_test(), self.scripts().any(|it| it.1.contains(CLERK.0)));
         let implied = CLERK.1.into_iter().filter(|_| is_wrapped);
-        joined(names.to_vec(), needed.chain(checked.chain(implied).filter(|it| is_lacking(it))))
+        let more = checked.chain(implied).chain(self.loaded_later());
+        joined(names.to_vec(), needed.chain(more.filter(|it| is_lacking(it))))
+    }
+
+    /// Next.js loads every route, and so the shared code that the failed page does not import.
+    pub(super) fn loaded_later(&self) -> impl Iterator<Item = &str> {
+        let is_next = self.listed_framework() == Some("nextjs");
+        let shared = self.evidence.checkout.guessed.values().filter(move |_| is_next);
+        shared.flat_map(|it| reads::at_load(it))
     }
 
     /// Whether its file, which is a page or is imported, throws without it on being loaded.

@@ -51,7 +51,10 @@ impl Case<'_> {
         let (own, preset) = (self.listed_framework()?, self.setting("framework"));
         let is_unfit =
             own == "nextjs" || preset.as_deref().is_some_and(is_server) && !is_server(own);
-        (is_unfit && preset.as_deref() != Some(own)).then(|| self.change(self.preset(Some(own))))
+        // A repository with a server as well may have a project for each.
+        let is_meant = self.printed("found potential entrypoints");
+        (is_unfit && !is_meant && preset.as_deref() != Some(own))
+            .then(|| self.change(self.preset(Some(own))))
     }
 
     /// A server's preset looks in the output directory if one is set, and Python's passes over `api`.
@@ -88,8 +91,12 @@ impl Case<'_> {
 
     /// For the app in that folder, with the place to which it writes.
     pub(super) fn preset_in(&self, app: &str, framework: Option<&str>) -> Vec<Setting> {
-        let is_usual =
-            |it: &String| it == "dist" && framework.is_some_and(|it| WRITE_DIST.contains(&it));
+        let is_usual = |folder: &String| match framework {
+            Some("nextjs") => {
+                folder == ".next" && self.json("vercel.json")["outputDirectory"] == ".next"
+            }
+            other => folder == "dist" && other.is_some_and(|it| WRITE_DIST.contains(&it)),
+        };
         let own = self.vite_folder_in(app).filter(|it| framework == Some("vite") && it != "dist");
         let folder = own.or(self.setting("outputDirectory").filter(is_usual));
         vec![("framework", framework.map(String::from)), ("outputDirectory", folder)]

@@ -5,6 +5,8 @@ mod commands;
 mod companions;
 mod frameworks;
 mod history;
+mod ignored;
+mod languages;
 mod moves;
 mod named;
 mod node_env;
@@ -77,6 +79,9 @@ pub fn root(evidence: &Evidence) -> String {
 /// The finding is only what follows the error's quotation.
 pub fn explain(evidence: &Evidence, at: &Deployment, failure: &Failure) -> Diagnosis {
     let case = Case { evidence, at, failure, root: root(evidence), lacking: OnceCell::new() };
+    if let Some(found) = case.ignored() {
+        return found;
+    }
     let mut diagnosis = match &failure.sign {
         Some(sign) => case.recognised(sign),
         None => case.unexplained(),
@@ -105,6 +110,7 @@ impl Case<'_> {
             Cause::SecretReference => self.secret_reference(),
             Cause::Registry => self.registry(),
             Cause::Node => self.node(row),
+            Cause::LockFile => self.stale_lock(),
             Cause::LockSettings => self.lock_settings(),
             Cause::PackageManager => self.package_manager(),
             Cause::OutputDirectory => self.output_directory(),
@@ -143,8 +149,8 @@ impl Case<'_> {
 
     /// The log does not settle it, so the code and the last good build are asked.
     fn unexplained(&self) -> Diagnosis {
-        let found =
-            self.left_at_default().or_else(|| self.suspected()).or_else(|| self.refused_key());
+        let found = self.entered_again().or_else(|| self.left_at_default());
+        let found = found.or_else(|| self.suspected()).or_else(|| self.refused_key());
         let found = found.or_else(|| self.in_example()).or_else(|| self.ungenerated_client());
         let found = found.or_else(|| self.same_commit()).or_else(|| self.changed_file());
         found.unwrap_or_else(|| {
@@ -186,11 +192,11 @@ impl Case<'_> {
     }
 
     fn source(&self) -> Diagnosis {
-        let why = "The code needs a fix; a redeploy would fail the same way.";
-        Diagnosis::new(
-            Kind::BrokenBuild,
-            if self.failure.sign.as_ref().and_then(Sign::says).is_some() { "" } else { why },
-        )
+        let why = match self.failure.sign.as_ref().filter(|it| it.says().is_some()) {
+            Some(sign) => sign.signature.advice.as_deref().unwrap_or_default(),
+            None => "The code needs a fix; a redeploy would fail the same way.",
+        };
+        Diagnosis::new(Kind::BrokenBuild, why)
     }
 
     fn row(&self) -> Option<&'static Signature> {

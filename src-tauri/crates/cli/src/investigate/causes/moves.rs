@@ -1,6 +1,7 @@
 //! What moving the root directory to another app takes, and what stands in its way.
 
 use countersign_logs::{Cause, Pattern};
+use countersign_policy::text::series;
 use serde_json::Value;
 
 use super::Case;
@@ -17,9 +18,11 @@ static BACK_END: Pattern = Pattern::any(&[r"\b(?:back-?end|server|api)\b"]);
 impl Case<'_> {
     pub(super) fn move_to(&self, app: &App) -> Diagnosis {
         let (mut found, config) = (self.change(self.settings_for(app)), self.json("vercel.json"));
-        if let Some(key) = RULES.iter().find(|it| found.fix.is_some() && config.get(it).is_some()) {
+        let keys = RULES.iter().filter(|it| found.fix.is_some() && config.get(it).is_some());
+        let keys = series(keys.map(|it| format!("`{it}`")), "and");
+        if !keys.is_empty() {
             found.finding +=
-                &format!(" The `{key}` of the present `vercel.json` may need moving too.");
+                &format!(" The {keys} of the present `vercel.json` may need moving too.");
         }
         found
     }
@@ -83,7 +86,7 @@ impl Case<'_> {
             || BACK_END.matches(project) && self.other_apps().iter().any(App::is_server);
         let is_unlike = app.framework.zip(wanted).is_some_and(|(own, wanted)| own != wanted)
             || self.root.starts_with("apps/") && app.folder.starts_with("apps/");
-        app.name() != name
+        !format!("-{}", app.name()).ends_with(&format!("-{name}"))
             && (app.is_aside()
                 || is_for_server && app.framework.is_some() && !app.is_server()
                 || is_unlike && !app.folder.starts_with(&self.root))

@@ -1,6 +1,6 @@
 //! Builds that are told to be for production, or for development, where Vercel knows better.
 
-use countersign_logs::{Cause, Pattern};
+use countersign_logs::{Cause, Pattern, Place};
 
 use super::frameworks::package_of;
 use super::settings::undecided;
@@ -10,6 +10,8 @@ use crate::investigate::diagnosis::{Change, Diagnosis, Kind};
 static WITHOUT_DEV: Pattern = Pattern::any(&[
     r"\b(?:ci|i|install) [^&;]*?--(?:omit[= ]dev|only=prod\w*|prod|production)(?:\s|$)",
 ]);
+static OMITS_DEV: Pattern =
+    Pattern::any(&[r"^\s*(?:omit(?:\[\])?\s*=\s*dev|production\s*=\s*true|only\s*=\s*prod)"]);
 static WITH_DEV: Pattern =
     Pattern::any(&[r"--include[= ]dev|--prod(?:uction)?[= ]false|NODE_ENV="]);
 static INSTALLED_IN: Pattern = Pattern::any(&[
@@ -37,6 +39,13 @@ impl Case<'_> {
             ""
         };
         let why = format!("{needs}`{name}` is in `devDependencies`, which");
+        let npmrc = format!("{}.npmrc", self.root);
+        let lines = self.evidence.checkout.files.get(&npmrc).into_iter().flat_map(|it| it.lines());
+        if let Some((index, _)) = lines.enumerate().find(|it| OMITS_DEV.matches(it.1)) {
+            let place = Place { path: npmrc, is_from_top: true, line: Some(index + 1) };
+            let why = format!("{why} `.npmrc` leaves out. Remove that line.");
+            return Some(undecided(&why).at(Some(place)));
+        }
         let is_told =
             WITHOUT_DEV.matches(&commands) || self.entry("NPM_CONFIG_PRODUCTION").is_some();
         if !is_told {

@@ -1,8 +1,15 @@
-//! Builds that need Prisma's client, and do not generate it.
+//! Builds that do not generate Prisma's client, and the address that its migrations use.
+
+use countersign_logs::Pattern;
 
 use super::Case;
 use super::variables::distinct;
 use crate::investigate::diagnosis::{Diagnosis, Fix, Kind};
+
+static MIGRATES: Pattern = Pattern::any(&[r"\bprisma (?:migrate deploy|db push)\b"]);
+static CONFIGURED: Pattern =
+    Pattern::any(&[r#"\burl:\s*(?:env\(|process\.env[.\[])['"]?(\w+)['")\]!]*\s*[,}]"#]);
+static DIRECT: Pattern = Pattern::any(&[r#"\bdirectUrl\s*=\s*env\("(\w+)"\)"#]);
 
 impl Case<'_> {
     pub(super) fn prisma_client(&self) -> Diagnosis {
@@ -45,6 +52,16 @@ impl Case<'_> {
             }
         }
         found
+    }
+
+    /// The variable that a migration connects by, if Prisma's files give it its own.
+    pub(super) fn migrated_through(&self) -> Option<String> {
+        let is_migrating = self.is_row("direct-database")
+            && self.failure.page.is_none()
+            && self.build_command().is_some_and(|it| MIGRATES.matches(&it));
+        let own = [("prisma.config.", &CONFIGURED), ("prisma/schema.prisma", &DIRECT)];
+        let mut names = own.into_iter().filter(|_| is_migrating);
+        names.find_map(|(file, key)| key.captured(&self.config(file)?).next().map(String::from))
     }
 
     /// One that `prisma generate` would not find from the root directory.

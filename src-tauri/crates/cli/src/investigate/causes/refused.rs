@@ -34,7 +34,10 @@ impl Case<'_> {
 
     /// A value that is refused is replaced, where only one variable can hold it.
     pub(super) fn refused(&self, row: &Signature) -> Diagnosis {
-        let names = self.those_read(distinct(self.set_like(row).chain(self.subject())));
+        let mut names = self.those_read(distinct(self.set_like(row).chain(self.subject())));
+        if let Some(used) = self.migrated_through().filter(|it| self.entry(it).is_some()) {
+            names = vec![used];
+        }
         let unset = names.is_empty().then(|| self.unnamed_variable(row));
         unset.filter(|it| it.fix.is_some()).unwrap_or_else(|| self.one_of(&names))
     }

@@ -52,6 +52,8 @@ impl Case<'_> {
                 Vec::new(),
             );
         }
+        let reach = if self.at.is_production() { "" } else { " Production is built with it too." };
+        let why = why + reach;
         let settings =
             settings.into_iter().map(|(key, value)| (key.to_owned(), Value::from(value)));
         rebuild(Kind::WrongSettings, why, vec![Change::Settings(settings.collect())])

@@ -168,8 +168,10 @@ impl<'a> Case<'a> {
 
     fn lacks(&self, suspects: Vec<&Suspect>) -> Diagnosis {
         let others = self.lacking().iter().filter(|it| self.stops_load(it));
-        let mut found =
-            self.unset(&distinct(suspects.iter().copied().chain(others).map(|it| it.name)));
+        let is_lacking = self.lack_test();
+        let later = self.loaded_later().filter(|it| is_lacking(it));
+        let names = suspects.iter().copied().chain(others).map(|it| it.name);
+        let mut found = self.unset(&distinct(names.chain(later)));
         if let Some(Suspect { name, path, line }) = suspects.first() {
             found.finding = format!("`{path}:{line}` needs {name}. {}", found.finding);
         }

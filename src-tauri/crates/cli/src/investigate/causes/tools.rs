@@ -1,6 +1,7 @@
 //! Failures that a tool's version or the package manager causes.
 
 use countersign_logs::Signature;
+use countersign_policy::text::series;
 use semver::{Version, VersionReq};
 
 use super::settings::undecided;
@@ -73,6 +74,7 @@ impl Case<'_> {
                 rebuild(Kind::WrongSettings, "It has been changed since.", Vec::new())
             }
             Some(name) => rebuild(Kind::WrongSettings, "", vec![Change::Set(name.clone(), None)]),
+            None if self.is_row("other-language") => self.other_language(),
             None => undecided(""),
         }
     }
@@ -134,6 +136,20 @@ impl Case<'_> {
         LOCK_FILES.iter().filter(|it| has(it.0)).map(|it| it.1).collect()
     }
 
+    /// Whoever installs with one manager leaves another's lock file behind.
+    pub(super) fn stale_lock(&self) -> Diagnosis {
+        let present = LOCK_FILES.iter().filter(|it| self.has(it.0));
+        let names: Vec<_> = present.map(|it| format!("`{}`", it.0)).collect();
+        let why = match names.len() {
+            0 | 1 => "Install, and commit it.".to_owned(),
+            _ => format!(
+                "The commit has {}, and Vercel goes by one. Keep only your own manager's, install, and commit it.",
+                series(names, "and")
+            ),
+        };
+        Diagnosis::new(Kind::BrokenBuild, why)
+    }
+
     /// Another major version of pnpm reads its settings from another file.
     pub(super) fn lock_settings(&self) -> Diagnosis {
         let pinned = self.pinned_manager();
@@ -141,8 +157,7 @@ impl Case<'_> {
         let is_other = pinned.is_some_and(|it| {
             self.printed("Using pnpm@") && !self.printed(&format!("Using {it}."))
         });
-        let stale = || Diagnosis::new(Kind::BrokenBuild, "Install, and commit it.");
-        self.corepack().filter(|_| is_other).unwrap_or_else(stale)
+        self.corepack().filter(|_| is_other).unwrap_or_else(|| self.stale_lock())
     }
 
     /// Vercel heeds `packageManager` only when asked to.

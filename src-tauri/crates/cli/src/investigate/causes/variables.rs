@@ -68,8 +68,11 @@ impl Case<'_> {
         if absent.len() > VARIABLES_LIMIT {
             return finding(format!("{lack} Import that many on Vercel's dashboard."));
         }
+        let is_deduced =
+            absent.len() > 1 && absent.iter().any(|it| !self.failure.variables.contains(it));
+        let doubt = if is_deduced { " Untick any that the project does without." } else { "" };
         let changes = absent.into_iter().map(|name| Change::Set(name.clone(), None));
-        rebuild(Kind::MissingVariable, lack, changes.collect())
+        rebuild(Kind::MissingVariable, lack + doubt, changes.collect())
     }
 
     /// Whether a variable that the list lacks is known to be unset.

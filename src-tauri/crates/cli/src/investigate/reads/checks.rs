@@ -2,12 +2,19 @@
 
 use countersign_logs::{Pattern, variables_in};
 
-use super::{READ, SYSTEM, is_comment};
+use super::{READ, SYSTEM, UNPACKED, is_comment, is_commented_out};
 
-/// A condition, and the fixed start of the message that it ends the build with.
+/// A condition that ends the build at once.
 static GUARD: Pattern = Pattern::any(&[
-    r#"\bif ?\(([^{};]+)\)\s*\{?\s*(?:throw (?:new )?\w*Error|console\.error)\(\s*(?:"([^"\n]+)|'([^'\n]+)|`([^`$\n]+))"#,
+    r"\bif ?\(([^{};]+)\)\s*\{?\s*(?://.*\s*)*(?:throw (?:new )?\w*Error|console\.error)\(",
 ]);
+static CONDITION: Pattern = Pattern::any(&[r"\bif ?\(([^{};]+?)\)\s*(?:\{|$)"]);
+/// The fixed start of an error's message.
+static ENDING: Pattern = Pattern::any(&[
+    r#"(?:throw (?:new )?\w*Error|console\.error)\(\s*(?:"([^"\n]+)|'([^'\n]+)|`([^`$\n]+))"#,
+]);
+/// A check may be inside another, which asks whether this is production.
+const CHECKS_AROUND: usize = 2;
 static NEGATED: Pattern = Pattern::any(&[r"!([a-zA-Z_]\w*)(?:\s|\)|$)"]);
 /// A shorter message could be any check's.
 const SHORTEST_MESSAGE: usize = 12;
@@ -15,7 +22,7 @@ const SHORTEST_MESSAGE: usize = 12;
 static OUTERMOST: Pattern = Pattern::any(&[r"(?m)^(\w.*(?:\n[ \t})\]].*)*)"]);
 /// Calls that throw at once when a value is absent.
 static CLIENT: Pattern = Pattern::any(&[
-    r"\bnew (?:Stripe|Resend|OpenAI|Groq|Pinecone|Razorpay|MongoClient|ConvexReactClient|URL)\(((?s:.*))",
+    r"\bnew (?:Stripe|Resend|OpenAI|Groq|Pinecone|Razorpay|MongoClient|Convex(?:React|Http)Client|Liveblocks|URL)\(((?s:.*))",
     r"\b(?:neon|create(?:Browser)?Client|cert|setVapidDetails)(?:<\w+>)?\(((?s:.*))",
 ]);
 static CONSTANT: Pattern = Pattern::any(&[r"\b([a-zA-Z_]\w*)\b"]);
@@ -26,6 +33,7 @@ static LIST: Pattern = Pattern::any(&[r#"\[((?:\s*['"][A-Z][A-Z0-9_]+['"],?)+)\s
 pub fn at_load(source: &str) -> Vec<&str> {
     let statements = OUTERMOST.regex().find_iter(source);
     let run = statements
+        .filter(|it| !is_commented_out(&source[..it.start()]))
         .filter(|it| !["=>", "function", "class "].iter().any(|word| it.as_str().contains(word)));
     let names = run.flat_map(|statement| {
         let (before, text) = (&source[..statement.start()], statement.as_str());
@@ -59,18 +67,33 @@ pub fn checked_with<'a>(sources: &[&'a str], name: &str) -> Vec<&'a str> {
 
 /// The line of the check that ends with this error, and the variables that it finds empty.
 pub fn guard_of<'a>(source: &'a str, error: &str) -> Option<(usize, Vec<&'a str>)> {
-    let guard = GUARD.regex().captures_iter(source).find(|found| {
-        let message = found.iter().skip(2).flatten().next().map_or("", |it| it.as_str().trim());
+    let ending = ENDING.regex().captures_iter(source).find(|found| {
+        let message = found.iter().skip(1).flatten().next().map_or("", |it| it.as_str().trim());
         message.len() >= SHORTEST_MESSAGE && error.contains(message)
     })?;
-    let condition = guard.get(1)?;
-    let line = source[..condition.start()].matches('\n').count() + 1;
-    Some((line, checked_in(&source[..condition.start()], condition.as_str())))
+    let before = &source[..ending.get(0)?.start()];
+    let conditions: Vec<_> = CONDITION.regex().captures_iter(before).collect();
+    conditions.iter().rev().take(CHECKS_AROUND).find_map(|found| {
+        let condition = found.get(1).filter(|it| is_inside(&before[it.end() + 1..]))?;
+        let above = &source[..condition.start()];
+        let names = checked_in(above, condition.as_str());
+        (!names.is_empty()).then(|| (above.matches('\n').count() + 1, names))
+    })
+}
+
+/// Whether what follows this text is still under the condition that it starts after.
+fn is_inside(body: &str) -> bool {
+    let depths = body.chars().scan(0, |depth, it| {
+        *depth += i32::from(it == '{') - i32::from(it == '}');
+        Some(*depth)
+    });
+    depths.zip(body.chars()).all(|(depth, it)| depth > 0 || it.is_whitespace())
 }
 
 /// Those without which some check of the file ends with an error.
 pub fn demanded(source: &str) -> impl Iterator<Item = &str> {
     let conditions = GUARD.regex().captures_iter(source).filter_map(|it| it.get(1));
+    let conditions = conditions.filter(|it| !is_commented_out(&source[..it.start()]));
     conditions.flat_map(|it| checked_in(&source[..it.start()], it.as_str()))
 }
 
@@ -85,5 +108,9 @@ fn checked_in<'a>(before: &'a str, condition: &'a str) -> Vec<&'a str> {
 fn behind<'a>(before: &'a str, constant: &str) -> Option<&'a str> {
     let mut values =
         ["=", " ="].iter().filter_map(|it| before.rsplit_once(&format!(" {constant}{it}")));
-    READ.captured(values.next()?.1.split([';', '=']).next()?).next()
+    let unpacked = || UNPACKED.captured(before).flat_map(variables_in).find(|it| *it == constant);
+    match values.next() {
+        Some((_, value)) => READ.captured(value.split([';', '=']).next()?).next(),
+        None => unpacked(),
+    }
 }

@@ -99,7 +99,11 @@ fn read(source: &str) -> Vec<Use<'_>> {
         let is_demanded = line.ends_with('!') && !line.ends_with("!!");
         let is_chosen = CHOSEN.matches(after) && !FOR_TYPES.matches(after);
         let is_optional = !is_demanded && (is_chosen || lists_options || TESTED.matches(line));
-        (!is_comment(line)).then_some(Use { name: name.as_str(), at: name.start(), is_optional })
+        (!is_commented_out(before)).then_some(Use {
+            name: name.as_str(),
+            at: name.start(),
+            is_optional,
+        })
     });
     let lists = UNPACKED.regex().captures_iter(source).filter_map(|it| it.get(1));
     let unpacked = lists.flat_map(|list| {
@@ -113,6 +117,13 @@ fn read(source: &str) -> Vec<Use<'_>> {
 
 pub fn is_comment(line: &str) -> bool {
     line.trim_start().starts_with(['/', '*', '#'])
+}
+
+/// Whether what follows this text is in a comment. A `/*` within a line is more often a glob's.
+fn is_commented_out(before: &str) -> bool {
+    let since_closed = before.rsplit("*/").next().unwrap_or_default();
+    is_comment(before.rsplit('\n').next().unwrap_or_default())
+        || since_closed.lines().any(|it| it.trim_start().starts_with("/*"))
 }
 
 #[cfg(test)]

@@ -84,6 +84,16 @@ impl Trail<'_> {
         is_page || self.failure.route.as_deref() == Some(script)
     }
 
+    /// The file that the failed import names.
+    pub fn missed_import<'a>(&self, paths: &'a [String]) -> Option<&'a str> {
+        let name = self
+            .failure
+            .subject()
+            .filter(|it| it.starts_with(['.', '~']) || it.starts_with("@/"))?;
+        let paths = paths.iter().map(String::as_str).collect();
+        self.resolve(&paths, &self.blamed().unwrap_or_default(), name)
+    }
+
     /// An import's file, by a relative path, by the usual aliases, or in a workspace's package.
     fn resolve<'a>(&self, paths: &BTreeSet<&'a str>, from: &str, name: &str) -> Option<&'a str> {
         let bare = name.trim_start_matches(['@', '~', '$']).trim_start_matches('/');

@@ -15,6 +15,7 @@ const SCRIPTS: [&str; 8] = [".ts", ".js", ".tsx", ".jsx", ".mjs", ".cjs", ".astr
 /// The scripts of `package.json` that a build runs.
 static BUILD_SCRIPT: Pattern =
     Pattern::any(&[r#""(?:\w*install|[\w:-]*build[\w:-]*)":\s*"([^"]+)""#]);
+static ENTERING: Pattern = Pattern::any(&[r#"Command "?cd (\S+) &&.* exited with 1$"#]);
 static EXAMPLE: Pattern = Pattern::any(&[r"(?:^|/)\.env[.\w]*[.-](?:example|sample|template)$"]);
 static COMMITTED: Pattern = Pattern::any(&[r"(?:^|/)\.env(?:\.production)?(?:\.local)?$"]);
 
@@ -55,7 +56,19 @@ impl Trail<'_> {
     }
 
     fn start(&self, paths: &[String]) -> impl Iterator<Item = String> {
-        self.named().into_iter().chain(self.next(paths, &BTreeMap::new()))
+        let rules = self.withholding().into_iter().filter(|it| paths.contains(it));
+        self.named().into_iter().chain(rules).chain(self.next(paths, &BTreeMap::new()))
+    }
+
+    /// The files that can keep a file or a package from the build.
+    fn withholding(&self) -> Vec<String> {
+        use Cause::*;
+        let names: &[&str] = match self.cause() {
+            Some(Module | Program) => &[".vercelignore", ".npmrc"],
+            Some(RootDirectory) => &[".vercelignore"],
+            _ => &[],
+        };
+        names.iter().flat_map(|it| [format!("{}{it}", self.root), (*it).to_owned()]).collect()
     }
 
     /// The files that are asked for whether or not they exist.
@@ -63,7 +76,7 @@ impl Trail<'_> {
         use Cause::*;
         let names: &[&str] = match self.cause() {
             Some(Registry) => &[".npmrc"],
-            Some(LockSettings) => &["package.json"],
+            Some(LockSettings | LockFile) => &["package.json"],
             Some(Module) if self.misses_alias() => {
                 &["package.json", "vercel.json", "tsconfig.json"]
             }
@@ -75,7 +88,10 @@ impl Trail<'_> {
             | Some(RootDirectory | Program | Preset | Command | Conflict | BuildTime) => {
                 &["package.json", "vercel.json"]
             }
-            Some(SecretReference | Config) => &["vercel.json"],
+            Some(SecretReference | Config | Toolchain) => &["vercel.json"],
+            Some(RefusedValue) if self.is_build => {
+                &["turbo.json", "package.json", "vercel.json", "prisma/schema.prisma"]
+            }
             _ if self.seeks_variable() => &["turbo.json", "package.json", "vercel.json"],
             Some(Variable | Validator) => &["turbo.json"],
             _ => &[],
@@ -83,7 +99,7 @@ impl Trail<'_> {
         // A monorepo pins its package manager at its top, and may keep its commands there.
         let own_top = match self.cause() {
             Some(LockSettings | PackageManager) => "package.json",
-            Some(CommandDirectory) => "vercel.json",
+            _ if self.entered().is_some() => "vercel.json",
             _ => "",
         };
         let is_shared = |it: &&&str| {
@@ -99,12 +115,22 @@ impl Trail<'_> {
         self.failure.place.as_ref().map(|place| place.under(self.root))
     }
 
+    /// The folder that a failed command went into, or tried to.
+    pub fn entered(&self) -> Option<&str> {
+        let missed =
+            self.failure.subject().filter(|_| self.cause() == Some(Cause::CommandDirectory));
+        let folder = missed.or_else(|| ENTERING.captured(&self.failure.line).next())?;
+        Some(folder.trim_start_matches("./").trim_end_matches('/'))
+    }
+
     /// Whether it needs the list of all files.
     pub fn needs_list(&self) -> bool {
         use Cause::*;
-        let seeks_name =
-            matches!(self.cause(), Some(PackageManager | Conflict | PrismaClient | Preset));
-        self.seeks_variable() || self.seeks_folder() || seeks_name || self.misses_alias()
+        let seeks_name = matches!(
+            self.cause(),
+            Some(PackageManager | LockFile | Conflict | PrismaClient | Preset | Module | Toolchain)
+        );
+        self.seeks_variable() || self.seeks_folder() || seeks_name && self.is_build
     }
 
     /// Those of `paths` that are worth reading after `read`.

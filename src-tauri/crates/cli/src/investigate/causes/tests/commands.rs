@@ -241,3 +241,44 @@ fn prisma_is_run_by_npms_install_where_a_file_fixes_the_build_command() {
     locked("package-lock.json").gets_fix(Kind::WrongSettings, install);
     locked("pnpm-lock.yaml").has_no_fix(Kind::WrongSettings, "Change it in `vercel.json`");
 }
+
+#[test]
+fn flutter_is_fetched_for_a_build_that_only_calls_it() {
+    let with = |build| {
+        let commands = json!({"installCommand": "flutter pub get", "buildCommand": build});
+        sample!("other-language").settings(commands)
+    };
+    let build = "git clone --depth 1 -b stable https://github.com/flutter/flutter.git /tmp/flutter \
+        && export PATH=/tmp/flutter/bin:$PATH && flutter build web";
+    let settings =
+        json!({"installCommand": null, "buildCommand": build, "outputDirectory": "build/web"});
+    with("flutter build web").gets_fix(Kind::WrongSettings, json!([settings]));
+    with("flutter build web").file(".fvmrc", "").has_no_fix(Kind::WrongSettings, "must fetch it");
+    with("sh build.sh").has_no_fix(Kind::WrongSettings, "must fetch it");
+    with("flutter build web")
+        .file("vercel.json", r#"{"buildCommand": "flutter build web"}"#)
+        .has_no_fix(Kind::WrongSettings, "vercel.json:1");
+}
+
+#[test]
+fn vercels_verdict_alone_shows_a_command_that_enters_the_root_directory_again() {
+    let failed = || {
+        Failed::with("Error: Command \"cd site && npm ci\" exited with 1")
+            .settings(json!({"rootDirectory": "site", "installCommand": "cd site && npm ci"}))
+            .file("site/package.json", VITE)
+    };
+    failed().gets_fix(Kind::WrongSettings, json!([{"installCommand": "npm ci"}]));
+    failed().file("site/site/package.json", VITE).has_no_fix(Kind::Unknown, "not known");
+}
+
+#[test]
+fn a_command_stays_in_its_folder_or_is_left_as_it_is() {
+    let with = |build| {
+        sample!("change-directory")
+            .settings(json!({"rootDirectory": "site", "buildCommand": build}))
+    };
+    with("cd ./site/ && npm run build")
+        .gets_fix(Kind::WrongSettings, json!([{"buildCommand": "npm run build"}]));
+    with("cd site && npm run build && mv dist ../out")
+        .has_no_fix(Kind::WrongSettings, "Correct the command");
+}

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, from_value, json};
 
+use crate::investigate::checkout::Checkout;
 use crate::investigate::diagnosis::{self, Kind};
 use crate::investigate::draft;
 use crate::investigate::evidence::Evidence;
@@ -26,6 +27,7 @@ mod named;
 mod presets;
 mod repository;
 mod values;
+mod withheld;
 
 struct Failed(Evidence);
 
@@ -72,7 +74,7 @@ impl Failed {
         };
         let mut at_hand = fetch(trail.first(&checkout.paths));
         at_hand.extend(fetch(trail.walk(&checkout.paths, &at_hand).wanted));
-        checkout.files = trail.walk(&checkout.paths, &at_hand).files;
+        *checkout = Checkout::of(trail, std::mem::take(&mut checkout.paths), at_hand);
         self
     }
 

@@ -74,3 +74,26 @@ fn no_move_is_drafted_to_where_the_build_would_fail_too() {
         .file("web/vercel.json", r#"{"builds": [], "functions": {}}"#)
         .has_no_fix(Kind::WrongSettings, "must be corrected first");
 }
+
+#[test]
+fn a_vercel_json_that_fits_the_app_does_not_keep_the_root_from_moving() {
+    let with = |folder: &str| {
+        sample!("no-framework")
+            .settings(json!({"framework": "nextjs"}))
+            .file("vercel.json", &json!({"outputDirectory": folder}).to_string())
+            .file("web/package.json", NEXT)
+    };
+    with(".next").gets_fix(Kind::WrongSettings, json!([{"rootDirectory": "web"}]));
+    with("web/.next").has_no_fix(Kind::WrongSettings, "vercel.json:1");
+}
+
+#[test]
+fn an_app_that_was_renamed_is_known_by_the_end_of_its_name() {
+    let with = |path| {
+        let settings = json!({"framework": "nextjs", "rootDirectory": "apps/web"});
+        sample!("root-directory").settings(settings).file(path, NEXT)
+    };
+    with("apps/shop-web/package.json")
+        .gets_fix(Kind::WrongSettings, json!([{"rootDirectory": "apps/shop-web"}]));
+    with("apps/cobweb/package.json").has_no_fix(Kind::WrongSettings, "another app");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Failed, NEXT};
+use super::{Failed, NEXT, VITE};
 use crate::investigate::diagnosis::Kind;
 
 fn route_fails_with(error: &str) -> Failed {
@@ -267,4 +267,36 @@ fn a_frameworks_name_in_an_error_points_to_no_variable() {
     Failed::with("Error: expo could not start")
         .file("app/index.tsx", "const load = () => fetch(process.env.EXPO_PUBLIC_FEED);")
         .has_no_fix(Kind::Unknown, "EXPO_PUBLIC_FEED is read");
+}
+
+#[test]
+fn the_plan_sets_what_another_route_of_next_would_stop_at() {
+    let with = |package, billing: &str| {
+        Failed::with("Error: Environment variable not found: DATABASE_URL.")
+            .file("package.json", package)
+            .file("lib/billing.ts", billing)
+    };
+    let at_load = "export const stripe = new Stripe(process.env.STRIPE_KEY!);";
+    let on_call = "export const stripe = () => new Stripe(process.env.STRIPE_KEY!);";
+    let (next, kind) = (NEXT, Kind::MissingVariable);
+    with(next, at_load).gets_fix(kind, json!(["DATABASE_URL", "STRIPE_KEY"]));
+    with(next, at_load).variables(&["STRIPE_KEY"]).gets_fix(kind, json!(["DATABASE_URL"]));
+    let unpacked = "const { PAY_KEY } = process.env;\nif (!PAY_KEY) throw new Error('No key');";
+    with(next, unpacked).gets_fix(kind, json!(["DATABASE_URL", "PAY_KEY"]));
+    with(next, &format!("/*\n{at_load}\n*/")).gets_fix(kind, json!(["DATABASE_URL"]));
+    with(next, on_call).gets_fix(kind, json!(["DATABASE_URL"]));
+    with(VITE, at_load).gets_fix(kind, json!(["DATABASE_URL"]));
+}
+
+#[test]
+fn an_error_belongs_to_the_check_that_it_is_inside() {
+    let with = |body: &str| {
+        let source = format!("const url = process.env.CMS_URL || '';\nif (!url) {{\n{body}\n}}");
+        Failed::with("Error: The content has no source").file("next.config.js", &source)
+    };
+    let throw = "throw new Error('The content has no source');";
+    with(&format!("  warn();\n  if (isProduction) {{\n    {throw}\n  }}"))
+        .gets_fix(Kind::MissingVariable, json!(["CMS_URL"]));
+    with(&format!("  warn();\n}}\nif (isEmpty) {{\n  {throw}"))
+        .has_no_fix(Kind::Unknown, "not known");
 }

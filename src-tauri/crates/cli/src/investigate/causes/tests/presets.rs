@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Failed;
+use super::{Failed, NEXT};
 use crate::investigate::diagnosis::Kind;
 
 #[test]
@@ -38,4 +38,15 @@ fn a_python_function_that_the_preset_passes_over_needs_no_preset() {
     };
     searched("app.py").gets_fix(Kind::WrongSettings, json!([{"framework": null}]));
     searched("app.py, api/index.py").has_no_fix(Kind::BrokenBuild, "entry point");
+}
+
+#[test]
+fn a_servers_preset_stays_where_vercel_saw_a_server() {
+    let with = |rest: &str| {
+        Failed::with(&format!("Error: No FastAPI entrypoint found in default locations{rest}"))
+            .settings(json!({"framework": "fastapi"}))
+            .file("package.json", NEXT)
+    };
+    with(".").gets_fix(Kind::WrongSettings, json!([{"framework": "nextjs"}]));
+    with(", but found potential entrypoints:").has_no_fix(Kind::BrokenBuild, "entry point");
 }

@@ -158,3 +158,21 @@ fn a_name_that_only_a_comment_or_the_example_has_is_not_set_and_nor_is_a_prefix(
         .file("lib/stripe.ts", "// It was STRIPE_SECRET_KEY.\nnew Stripe(config.key);")
         .has_no_fix(Kind::MissingVariable, "lib/stripe.ts");
 }
+
+#[test]
+fn a_migration_that_cannot_connect_gets_its_own_address_replaced() {
+    let schema = "url = env(\"DATABASE_URL\")\ndirectUrl = env(\"DIRECT_URL\")";
+    let with = |build| {
+        sample!("direct-database")
+            .settings(json!({"buildCommand": build}))
+            .file("prisma/schema.prisma", schema)
+            .variables(&["DATABASE_URL", "DIRECT_URL"])
+    };
+    with("prisma migrate deploy && next build")
+        .gets_fix(Kind::MissingVariable, json!(["DIRECT_URL"]));
+    with("prisma db push")
+        .file("prisma.config.ts", "datasource: { url: env('MIGRATE_URL') }")
+        .variables(&["DATABASE_URL", "MIGRATE_URL"])
+        .gets_fix(Kind::MissingVariable, json!(["MIGRATE_URL"]));
+    with("next build").has_no_fix(Kind::MissingVariable, "DATABASE_URL and DIRECT_URL");
+}
