@@ -1,6 +1,7 @@
 //! Builds that do not generate Prisma's client, and the address that its migrations use.
 
 use countersign_logs::Pattern;
+use semver::VersionReq;
 
 use super::Case;
 use super::variables::distinct;
@@ -29,13 +30,14 @@ impl Case<'_> {
             let why = format!("Its schema is `{schema}`: run it for that, before the build.");
             return Diagnosis::new(Kind::BrokenBuild, why);
         }
+        let generate = format!("npx {} generate", self.prisma_package());
         // Under an install command of one's own, Vercel takes its oldest pnpm.
         let is_npm = self.locked().iter().all(|it| *it == "npm");
         let setting = match self.json("vercel.json").get("buildCommand") {
             Some(_) if is_npm && self.setting("installCommand").is_none() => {
-                ("installCommand", "npm install && npx prisma generate".to_owned())
+                ("installCommand", format!("npm install && {generate}"))
             }
-            _ => ("buildCommand", format!("npx prisma generate && {command}")),
+            _ => ("buildCommand", format!("{generate} && {command}")),
         };
         let mut found = self.change(vec![(setting.0, Some(setting.1))]);
         // Prisma stops next at an address that its own files need.
@@ -52,6 +54,18 @@ impl Case<'_> {
             }
         }
         found
+    }
+
+    /// Unless Prisma is installed, `npx` takes the latest, which may refuse an older client's schema.
+    fn prisma_package(&self) -> String {
+        let package = self.json("package.json");
+        let range = |name: &str| {
+            ["dependencies", "devDependencies"].iter().find_map(|it| package[it][name].as_str())
+        };
+        let client = range("@prisma/client").filter(|_| range("prisma").is_none());
+        let major =
+            client.and_then(|it| VersionReq::parse(it).ok()?.comparators.into_iter().next());
+        major.map_or("prisma".to_owned(), |it| format!("prisma@{}", it.major))
     }
 
     /// The variable that a migration connects by, if Prisma's files give it its own.

@@ -282,3 +282,15 @@ fn a_command_stays_in_its_folder_or_is_left_as_it_is() {
     with("cd site && npm run build && mv dist ../out")
         .has_no_fix(Kind::WrongSettings, "Correct the command");
 }
+
+#[test]
+fn prisma_is_run_in_its_clients_version_unless_it_is_installed() {
+    for (tools, program) in [(json!({}), "prisma@6"), (json!({"prisma": "6"}), "prisma")] {
+        let client = json!({"@prisma/client": "^6.17.1"});
+        let package = json!({"dependencies": client, "devDependencies": tools});
+        let command = format!("npx {program} generate && npm run build");
+        sample!("prisma-generate")
+            .file("package.json", &package.to_string())
+            .gets_fix(Kind::WrongSettings, json!([{"buildCommand": command}]));
+    }
+}

@@ -176,3 +176,10 @@ fn a_migration_that_cannot_connect_gets_its_own_address_replaced() {
         .gets_fix(Kind::MissingVariable, json!(["MIGRATE_URL"]));
     with("next build").has_no_fix(Kind::MissingVariable, "DATABASE_URL and DIRECT_URL");
 }
+
+#[test]
+fn a_database_that_has_only_ipv6_gets_no_bare_retry() {
+    Failed::with("Error: connect ENETUNREACH 2001:db8:...:5432 - Local (:::0)")
+        .variables(&["DATABASE_URL"])
+        .gets_fix(Kind::MissingVariable, json!(["DATABASE_URL"]));
+}
