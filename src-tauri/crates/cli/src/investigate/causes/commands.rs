@@ -200,12 +200,19 @@ impl Case<'_> {
         })
     }
 
+    /// Whether a command goes into a folder, and then does something above it.
+    pub(super) fn passes_through(&self, folder: &str) -> bool {
+        let mut commands =
+            ["installCommand", "buildCommand"].into_iter().filter_map(|it| self.setting(it));
+        commands.any(|it| {
+            it.split_once(folder).is_some_and(|it| !folder.is_empty() && it.1.contains(" .."))
+        })
+    }
+
     /// The settings that lead into a folder, as they would be from inside it.
     pub(super) fn without_folder(&self, folder: &str) -> Vec<Setting> {
         let keys = ["installCommand", "buildCommand", "outputDirectory"];
-        // What a command does above the folder would then be outside the root directory.
-        let climbs = keys.iter().filter_map(|it| self.setting(it)).any(|it| it.contains(" .."));
-        let changes = keys.into_iter().filter(|_| !climbs).filter_map(|key| {
+        let changes = keys.into_iter().filter(|_| !self.passes_through(folder)).filter_map(|key| {
             let value = self.setting(key)?.replace(&format!("./{folder}"), folder);
             let value = value.replace(&format!("{folder}/ "), &format!("{folder} "));
             let inner = match key {

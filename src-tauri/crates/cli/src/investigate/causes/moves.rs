@@ -47,6 +47,8 @@ impl Case<'_> {
     pub(super) fn bar_to(&self, app: &App, wanted: Option<&str>) -> Option<&'static str> {
         if self.has_unfit_config(app) {
             Some("the `vercel.json` there must be corrected first")
+        } else if self.passes_through(app.path()) {
+            Some("a command goes into it and out again, and must be corrected first")
         } else if self.was_built_in(app) {
             None
         } else if self.leaves_functions(app) {

@@ -1,6 +1,6 @@
 //! Builds that are told to be for production, or for development, where Vercel knows better.
 
-use countersign_logs::{Cause, Pattern, Place};
+use countersign_logs::{Cause, Pattern};
 
 use super::frameworks::package_of;
 use super::settings::undecided;
@@ -42,9 +42,11 @@ impl Case<'_> {
         let npmrc = format!("{}.npmrc", self.root);
         let lines = self.evidence.checkout.files.get(&npmrc).into_iter().flat_map(|it| it.lines());
         if let Some((index, _)) = lines.enumerate().find(|it| OMITS_DEV.matches(it.1)) {
-            let place = Place { path: npmrc, is_from_top: true, line: Some(index + 1) };
-            let why = format!("{why} `.npmrc` leaves out. Remove that line.");
-            return Some(undecided(&why).at(Some(place)));
+            // With a place, the report would show the lines around it, where tokens are kept.
+            let line = index + 1;
+            return Some(undecided(&format!(
+                "{why} `{npmrc}:{line}` leaves out. Remove that line."
+            )));
         }
         let is_told =
             WITHOUT_DEV.matches(&commands) || self.entry("NPM_CONFIG_PRODUCTION").is_some();

@@ -97,3 +97,21 @@ fn an_app_that_was_renamed_is_known_by_the_end_of_its_name() {
         .gets_fix(Kind::WrongSettings, json!([{"rootDirectory": "apps/shop-web"}]));
     with("apps/cobweb/package.json").has_no_fix(Kind::WrongSettings, "another app");
 }
+
+#[test]
+fn the_root_does_not_move_under_a_command_that_needs_the_folder_above() {
+    let build = "cd web && npm run build && cp -r .next ..";
+    sample!("no-framework")
+        .settings(json!({"framework": "nextjs", "buildCommand": build}))
+        .file("web/package.json", NEXT)
+        .has_no_fix(Kind::WrongSettings, "into it and out again");
+}
+
+#[test]
+fn a_previews_fix_says_that_it_reaches_production() {
+    for (target, is_told) in [(json!(null), true), (json!("production"), false)] {
+        let failed = sample!("no-framework").record(json!({"target": target}));
+        let report = super::report(&failed.file("web/package.json", NEXT).read().0).to_string();
+        assert_eq!(report.contains("Production is built with it too"), is_told, "{report}");
+    }
+}

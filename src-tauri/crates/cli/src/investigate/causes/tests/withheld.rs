@@ -56,6 +56,8 @@ fn removing_node_env_is_no_fix_while_npmrc_leaves_the_same_packages_out() {
             .variables(&["NODE_ENV"])
     };
     with("fund=false\nomit = dev").has_no_fix(Kind::WrongSettings, ".npmrc:2");
+    let report = super::report(&with("_authToken=hunter2\nomit=dev").read().0);
+    assert!(!report.to_string().contains("hunter2"), "{report}");
     with("# omit=dev").gets_fix(Kind::WrongSettings, json!(["NODE_ENV"]));
 }
 
