@@ -211,8 +211,11 @@ impl Case<'_> {
 
     /// The settings that lead into a folder, as they would be from inside it.
     pub(super) fn without_folder(&self, folder: &str) -> Vec<Setting> {
+        if self.passes_through(folder) {
+            return Vec::new();
+        }
         let keys = ["installCommand", "buildCommand", "outputDirectory"];
-        let changes = keys.into_iter().filter(|_| !self.passes_through(folder)).filter_map(|key| {
+        let changes = keys.into_iter().filter_map(|key| {
             let value = self.setting(key)?.replace(&format!("./{folder}"), folder);
             let value = value.replace(&format!("{folder}/ "), &format!("{folder} "));
             let inner = match key {

@@ -114,10 +114,13 @@ impl Case<'_> {
     }
 }
 
+/// The range that a package asks for, in either of its lists.
+pub(super) fn dependency<'a>(package: &'a Value, name: &str) -> Option<&'a str> {
+    ["dependencies", "devDependencies"].iter().find_map(|it| package[it][name].as_str())
+}
+
 pub(super) fn framework_in(package: &Value) -> Option<&'static str> {
-    let has = |name: &str| {
-        ["dependencies", "devDependencies"].iter().any(|it| package[it].get(name).is_some())
-    };
+    let has = |name: &str| dependency(package, name).is_some();
     let has_build = package["scripts"].get("build").is_some();
     let server = || SERVERS.into_iter().find(|it| has(it) && !has_build);
     // Many have Vite only for their tests or their stories.

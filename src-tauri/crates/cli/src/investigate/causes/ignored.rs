@@ -15,11 +15,12 @@ static MISSED: Pattern = Pattern::any(&[
 
 impl Case<'_> {
     pub(super) fn ignored(&self) -> Option<Diagnosis> {
-        let (checkout, missed) = (&self.evidence.checkout, self.missed_file()?);
+        let checkout = &self.evidence.checkout;
         // The root directory's own file takes the place of the top's.
         let (folder, rules) = [self.root.as_str(), ""]
             .into_iter()
             .find_map(|it| Some((it, checkout.files.get(&format!("{it}.vercelignore"))?)))?;
+        let missed = self.missed_file()?;
         let mut builder = GitignoreBuilder::new("");
         for rule in rules.lines() {
             builder.add_line(None, rule).ok()?;

@@ -4,6 +4,7 @@ use countersign_logs::Pattern;
 use semver::VersionReq;
 
 use super::Case;
+use super::frameworks::dependency;
 use super::variables::distinct;
 use crate::investigate::diagnosis::{Diagnosis, Fix, Kind};
 
@@ -59,9 +60,7 @@ impl Case<'_> {
     /// Unless Prisma is installed, `npx` takes the latest, which may refuse an older client's schema.
     fn prisma_package(&self) -> String {
         let package = self.json("package.json");
-        let range = |name: &str| {
-            ["dependencies", "devDependencies"].iter().find_map(|it| package[it][name].as_str())
-        };
+        let range = |name| dependency(&package, name);
         let client = range("@prisma/client").filter(|_| range("prisma").is_none());
         let major =
             client.and_then(|it| VersionReq::parse(it).ok()?.comparators.into_iter().next());

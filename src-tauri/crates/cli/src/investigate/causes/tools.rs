@@ -4,6 +4,7 @@ use countersign_logs::Signature;
 use countersign_policy::text::series;
 use semver::{Version, VersionReq};
 
+use super::frameworks::dependency;
 use super::settings::undecided;
 use super::{Case, rebuild};
 use crate::investigate::diagnosis::{Change, Diagnosis, Kind};
@@ -32,8 +33,7 @@ impl Case<'_> {
                 .at(Some(self.key_in("vercel.json", key)));
         }
         let package = self.json("package.json");
-        if ["dependencies", "devDependencies"].iter().any(|it| package[it]["node-sass"].is_string())
-        {
+        if dependency(&package, "node-sass").is_some() {
             return undecided(
                 "`node-sass` was given up before the versions that Vercel has: replace it with `sass`.",
             );

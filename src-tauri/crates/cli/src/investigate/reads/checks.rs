@@ -33,13 +33,12 @@ static LIST: Pattern = Pattern::any(&[r#"\[((?:\s*['"][A-Z][A-Z0-9_]+['"],?)+)\s
 pub fn at_load(source: &str) -> Vec<&str> {
     let statements = OUTERMOST.regex().find_iter(source);
     let run = statements
-        .filter(|it| !is_commented_out(&source[..it.start()]))
         .filter(|it| !["=>", "function", "class "].iter().any(|word| it.as_str().contains(word)));
     let names = run.flat_map(|statement| {
         let (before, text) = (&source[..statement.start()], statement.as_str());
         let guard =
             GUARD.regex().captures(text).filter(|it| it.get(0).is_some_and(|it| it.start() == 0));
-        match guard.and_then(|it| it.get(1)).filter(|_| text.contains("throw ")) {
+        let names = match guard.and_then(|it| it.get(1)).filter(|_| text.contains("throw ")) {
             Some(condition) => checked_in(before, condition.as_str()),
             None if text.starts_with("if") || text.contains(" ? ") => Vec::new(),
             None => {
@@ -47,7 +46,9 @@ pub fn at_load(source: &str) -> Vec<&str> {
                 let constants = CONSTANT.captured(arguments).filter_map(|it| behind(before, it));
                 READ.captured(arguments).chain(constants).collect()
             }
-        }
+        };
+        // Asked last, since it reads all that stands before.
+        names.into_iter().filter(move |_| !is_commented_out(before))
     });
     names.collect()
 }
